@@ -1,0 +1,1 @@
+"""Credit decisions that an examiner can check."""
