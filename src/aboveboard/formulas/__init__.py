@@ -1,0 +1,7 @@
+"""The one safe expression language: parse a formula, evaluate it, prove which way it moves."""
+
+from aboveboard.formulas.formula import Formula, parse
+from aboveboard.formulas.tree import UNBOUNDED, Call, Column, Node, Number, Operator, walk
+from aboveboard.formulas.trends import Trend
+
+__all__ = ["UNBOUNDED", "Call", "Column", "Formula", "Node", "Number", "Operator", "Trend", "parse", "walk"]
