@@ -31,7 +31,7 @@ class _Program:
 
     @np.errstate(all="ignore")
     def run(self, inputs: list[Values]) -> Values:
-        values = [*map(clip, inputs), *self.numbers]
+        values: list[Values] = [*map(clip, inputs), *self.numbers]
         for operation, slots in self.steps:
             values.append(operation(*map(values.__getitem__, slots)))
         return values[-1] + ZERO  # never -0.0

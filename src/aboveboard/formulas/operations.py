@@ -16,7 +16,10 @@ Values: TypeAlias = NDArray[np.float64]
 Operation: TypeAlias = Callable[..., Values]
 
 # Arrays, because converting a Python float costs numpy more than the arithmetic on one applicant does.
-ZERO, _MISSING, _LOWEST, _HIGHEST = (np.array(value) for value in (0.0, np.nan, -UNBOUNDED, UNBOUNDED))
+ZERO: Values = np.array(0.0)
+_MISSING: Values = np.array(np.nan)
+_LOWEST: Values = np.array(-UNBOUNDED)
+_HIGHEST: Values = np.array(UNBOUNDED)
 
 
 def clip(values: Values) -> Values:
