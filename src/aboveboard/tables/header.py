@@ -29,7 +29,7 @@ def names_found(row: Row, wanted: Collection[str]) -> int:
 
 
 def find_header(rows: Sequence[Row], wanted: Collection[str], origin: str) -> int:
-    """The header's position among `rows`, none of which is blank. Titles and group headings above it are passed over."""
+    """The header's position among `rows`, none of which is blank. Titles above it are passed over."""
     sizes = [len(filled(row)) for row in rows]
     usual = sorted(sizes)[len(sizes) * 3 // 4]
     wide = [position for position, size in enumerate(sizes) if 2 * size > usual]

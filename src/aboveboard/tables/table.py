@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from aboveboard.errors import InputError, suggestion
-from aboveboard.tables import dates, numbers
+from aboveboard.tables import dates, numeric
 from aboveboard.tables.amounts import NumberStyle
 from aboveboard.tables.cells import MISSING_MARKERS, CellError, Column, Mark, as_text
 from aboveboard.tables.levels import Levels, read_levels
@@ -103,17 +103,17 @@ class Table:
         """As `numbers`, but a numeric column with no nulls keeps its type and is not copied."""
         with self._locating(name):
             marks = self._marks(name, style.decimal if style else None)
-            return numbers.read_numbers(self._column(name), marks, style.percent if style else None)[0]
+            return numeric.read_numbers(self._column(name), marks, style.percent if style else None)[0]
 
     def number_style(self, name: str) -> NumberStyle:
         column, marks = self._column(name), self._marks(name, None)
         with self._locating(name):
-            values, signed = numbers.read_numbers(column, marks, None)
+            values, signed = numeric.read_numbers(column, marks, None)
         written = column.written()
         mark = marks.known() if len(written) else self._decimal
         if mark is None and written.str.contains("[.,]").any():
             mark = "."  # The column was read, so custom settled it.
-        return NumberStyle(mark, "written" if signed else numbers.percent_scale(values))
+        return NumberStyle(mark, "written" if signed else numeric.percent_scale(values))
 
     def levels(self, name: str) -> Levels:
         @functools.cache
@@ -140,7 +140,7 @@ class Table:
         if cells.str.contains(_PADDED_CODE).any():
             return "text"
         first = cells.head(100)
-        is_number = numbers.unreadable(first).is_empty() and self.non_numbers(name).cells == 0
+        is_number = numeric.unreadable(first).is_empty() and self.non_numbers(name).cells == 0
         # Among bare numbers only 20111231 counts as a date: 2011 and 201112 may as well be amounts.
         may_be_date = not is_number or (cells.str.len_bytes() == 8).all()
         if may_be_date and dates.are_dates(first) and dates.are_dates(cells):
@@ -148,7 +148,7 @@ class Table:
         return "number" if is_number else "text"
 
     def non_numbers(self, name: str) -> NonNumbers:
-        texts = numbers.unreadable(self._column(name).cells)
+        texts = numeric.unreadable(self._column(name).cells)
         counts = texts.alias("text").value_counts().sort("count", "text", descending=[True, False])
         return NonNumbers(counts["text"].to_list(), len(texts))
 
@@ -174,17 +174,17 @@ class Table:
     def _column(self, name: str) -> Column:
         return self._whole(name) if self._rows is None else self._whole(name).take(self._rows)
 
-    def _marks(self, name: str, stored: Mark | None) -> numbers.Marks:
-        return numbers.Marks(self._decimal, lambda: self._evidence(name), stored, self._source.separator)
+    def _marks(self, name: str, stored: Mark | None) -> numeric.Marks:
+        return numeric.Marks(self._decimal, lambda: self._evidence(name), stored, self._source.separator)
 
     def _evidence(self, name: str) -> frozenset[Mark]:
         """The decimal marks that the column shows, else those that the first rows of the others show."""
         shown = self._marks_shown
         if name not in shown:
-            shown[name] = numbers.marks_shown(self._whole(name).written())
+            shown[name] = numeric.marks_shown(self._whole(name).written())
         if not shown[name] and None not in shown:
             heads = (self._whole(other).written().head(EVIDENCE_ROWS) for other in self.names)
-            shown[None] = numbers.marks_in_file(self._source.sample() if self._source.sample else heads)
+            shown[None] = numeric.marks_in_file(self._source.sample() if self._source.sample else heads)
         return shown[name] or shown[None]
 
     @contextlib.contextmanager
