@@ -54,9 +54,10 @@ _CODES = (
 )
 _CURRENCY = rf"(?:US|AU|CA|NZ|HK|NT|MX|[ACRS])?\$|[£¥\u20a0-\u20bf฿]|{_CODES}|Rs\.?|kr\.?|zł|Kč"
 _MINUS = r"\-\u2212\u2013"
+_SPACERS = r"'\u2019 \u00a0\u2009\u202f"
 _DECORATED = re.compile(
     rf"(?P<before>(?:[(+{_MINUS}]\s*){{0,2}}(?:(?P<prefix>{_CURRENCY})\s*)?(?:[(+{_MINUS}]\s*)?)"
-    r"(?P<body>[.,]?[0-9](?:[0-9.,]|['\u2019 \u00a0\u2009\u202f](?=[0-9]))*)(?P<exponent>[eE][+-]?[0-9]{1,4})?"
+    rf"(?P<body>[.,]?[0-9](?:[0-9.,]|[{_SPACERS}](?=[0-9]))*)(?P<exponent>[eE][+-]?[0-9]+)?"
     rf"(?P<after>(?:\s*[){_MINUS}])?(?:\s*(?P<suffix>%|{_CURRENCY}))?(?:\s*[){_MINUS}])?)"
 )
 _SIGNS = re.compile(rf"[()+{_MINUS}]")
@@ -65,13 +66,13 @@ _TRUTH = {"true": Amount("1", "1"), "false": Amount("0", "0")}
 _LONGEST_NUMBER = 400
 
 
-def _body_pattern(mark: str, grouping: str) -> re.Pattern[str]:
-    thousands = rf"[1-9][0-9]{{0,2}}(?P<gap>[{grouping}'\u2019 \u00a0\u2009\u202f])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
-    lakhs = rf"[1-9][0-9]?(?:[{grouping}][0-9]{{2}})+,[0-9]{{3}}(?<=[{grouping}]...)"
-    return re.compile(rf"(?P<whole>[0-9]*|{thousands}|{lakhs})(?:[{mark}](?P<part>[0-9]*))?")
+def _body_pattern(mark: str, grouping: str, also: str = "") -> re.Pattern[str]:
+    thousands = rf"[1-9][0-9]{{0,2}}(?P<gap>[{grouping}{_SPACERS}])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
+    return re.compile(rf"(?P<whole>[0-9]*|{thousands}|{also})(?:[{mark}](?P<part>[0-9]*))?")
 
 
-_WITH_POINT, _WITH_COMMA = _body_pattern(".", ","), _body_pattern(",", ".")
+_LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+_WITH_POINT, _WITH_COMMA = _body_pattern(".", ",", _LAKHS), _body_pattern(",", ".")
 
 
 def parse_amount(text: str) -> Amount | None:
@@ -87,7 +88,7 @@ def parse_amount(text: str) -> Amount | None:
 
     def literal(pattern: re.Pattern[str]) -> str | None:
         body = pattern.fullmatch(match["body"])
-        if body is None or (match["exponent"] and not body["whole"].isdigit() and body["whole"]):
+        if body is None or (match["exponent"] and _NOT_DIGITS.search(body["whole"])):
             return None
         return f"{sign}{_NOT_DIGITS.sub('', body['whole'])}.{body['part'] or ''}{(match['exponent'] or '').lower()}"
 
@@ -103,8 +104,8 @@ def customary_mark(amount: Amount, text: str, separator: str | None) -> Mark | N
     return "." if separator in (",", None) and amount.currency not in ("€", "EUR") else None
 
 
-def value_of(amount: Amount, text: str, mark: Mark | None, percent: Percent) -> float:
-    """The nearest float64. `mark` settles an ambiguous amount, and is not needed for any other."""
+def literal_of(amount: Amount, text: str, mark: Mark | None, percent: Percent) -> str:
+    """The exact value, as `float` takes it. `mark` settles an ambiguous amount, and is not needed for any other."""
     if amount.ambiguous and mark is None:
         raise CellError(
             f"{quoted(text)} may be {float(amount.point or 0):g} or {float(amount.comma or 0):g}. "
@@ -120,7 +121,11 @@ def value_of(amount: Amount, text: str, mark: Mark | None, percent: Percent) -> 
         # Dividing by 100 would round a second time.
         digits, _, exponent = literal.partition("e")
         literal = f"{digits}e{int(exponent or 0) - 2}"
-    if math.isinf(number := float(literal)):
+    return literal
+
+
+def finite(number: float) -> float:
+    if math.isinf(number):
         raise infinite()
     return number
 
@@ -148,16 +153,15 @@ def number_of(value: object, style: NumberStyle | None, name: str) -> float:
     try:
         has_sign = False
         if isinstance(value, NUMBER_TYPES) or type(value) is np.bool_:
-            number = float(value)
-            if math.isinf(number):
-                raise infinite()
+            number = finite(float(value))
         elif (text := cell_text(value)) is None or is_marker(text):
             return math.nan
         elif (amount := parse_amount(text)) is None:
             raise not_a_number(text)
         else:
             mark = (style.decimal if style else None) or customary_mark(amount, text, None)
-            number, has_sign = value_of(amount, text, mark, style.percent if style else "points"), amount.percent
+            literal = literal_of(amount, text, mark, style.percent if style else "points")
+            number, has_sign = finite(float(literal)), amount.percent
         if style and style.percent == "written" and not has_sign and number != 0 and -1 < number < PERCENT_FLOOR:
             raise unsigned_percentage(number)
     except OverflowError:

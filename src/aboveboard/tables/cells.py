@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 Mark = Literal[".", ","]
 
@@ -95,6 +96,13 @@ def as_text(cells: pl.Series) -> pl.Series:
         unusual = (texts.str.contains("e", literal=True) | (texts == "-0")).arg_true()
         return texts.scatter(unusual, [cell_text(n) for n in numbers.gather(unusual)]) if len(unusual) else texts
     return pl.Series(cells.name, [cell_text(value) for value in cells.to_list()], dtype=pl.String)
+
+
+def distinct_texts(cells: pl.Series) -> tuple[list[str], NDArray[np.uint32]]:
+    """The texts in order of first appearance, and each cell's position among them. A null's is one past the last."""
+    distinct = cells.unique(maintain_order=True).drop_nulls()
+    positions = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
+    return distinct.to_list(), positions.to_numpy()
 
 
 def quoted(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from aboveboard.tables.cells import CellError, as_text, is_marker, quoted
+from aboveboard.tables.cells import CellError, as_text, distinct_texts, is_marker, quoted
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, len(name))} | {
@@ -77,21 +77,20 @@ def read_dates(cells: pl.Series, whole_column: pl.Series, day_first: bool | None
     """`cells` as dates. The order of day and month, unless it is given, is the one that `whole_column` proves."""
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.date()
-    texts = without_times(cells)
+    texts, positions = distinct_texts(without_times(cells))
     if day_first is None:
-        day_first = _order_shown(texts if whole_column is cells else without_times(whole_column))
-    dates = {}
-    for text in texts.drop_nulls().unique(maintain_order=True):
+        day_first = _order_shown(texts if whole_column is cells else distinct_texts(without_times(whole_column))[0])
+    dates = []
+    for position, text in enumerate(texts):
         try:
-            dates[text] = None if is_marker(text) else _choose(text, parse_date(text, serials=serials), day_first)
+            dates.append(None if is_marker(text) else _choose(text, parse_date(text, serials=serials), day_first))
         except CellError as error:
-            raise CellError(str(error), (texts == text).arg_true()[0]) from None
-    known, values = pl.Series(list(dates), dtype=pl.String), pl.Series(list(dates.values()), dtype=pl.Date)
-    return values.gather(texts.cast(pl.Enum(known)).to_physical().cast(pl.UInt32)).alias(cells.name)
+            raise CellError(str(error), int((positions == position).argmax())) from None
+    return pl.Series([*dates, None], dtype=pl.Date).gather(positions)
 
 
-def _order_shown(texts: pl.Series) -> bool | None:
-    for text in texts.drop_nulls().unique(maintain_order=True):
+def _order_shown(texts: list[str]) -> bool | None:
+    for text in texts:
         readings = parse_date(text)
         if any(readings) and not all(readings):
             return readings.month_first is None

@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import re
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -105,27 +106,35 @@ class Delimited:
 def _find_separator(sample: str) -> str:
     """The separator that cuts the most lines into the same number of cells."""
     lines = list(itertools.islice(filter(str.strip, _QUOTED.sub("_", sample).split("\n")), HEADER_SEARCH_ROWS))
-
-    def fit(separator: str) -> tuple[int, int]:
-        counts = collections.Counter(line.count(separator) for line in lines if separator in line)
-        return max(((agreeing, count) for count, agreeing in counts.items()), default=(0, 0))
-
-    def names_columns(separator: str) -> bool:
-        count = fit(separator)[1]
-        first = next((line for line in lines if line.count(separator) in (count, count - 1) and separator in line), "")
-        return bool(first) and not any(map(is_value, re.split(f"[{_SEPARATORS}]", first)))
-
-    best = max(
-        _SEPARATORS,
-        key=lambda separator: (2 * fit(separator)[0] >= len(lines) and names_columns(separator), fit(separator)),
-    )
-    words = [line.split() for line in lines]
-    in_columns = (
-        len(words) > 1 and len(words[0]) > 1 and 10 * sum(len(row) == len(words[0]) for row in words) >= 9 * len(words)
-    )
-    if in_columns and best not in lines[0] and fit(best)[0] < len(lines) and any(map(is_value, words[-1])):
+    if not lines:
+        return ","
+    fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if best in lines[0] or fits[best].under_names:
+        return best
+    widths = [len(line.split()) for line in lines]
+    aligned = len(lines) > 1 and widths[0] > 1 and 10 * widths.count(widths[0]) >= 9 * len(lines)
+    if aligned and any(map(is_value, lines[-1].split())):
         return " "
-    return best if 3 * fit(best)[0] >= len(lines) > 0 or (lines and best in lines[0]) else ","
+    return best if 3 * fits[best].lines >= len(lines) else ","
+
+
+class _Fit(NamedTuple):
+    under_names: bool
+    """Whether most lines agree and the first of them has no figures. Decimal commas fail this."""
+    lines: int
+    cuts: int
+
+
+def _fit(lines: list[str], separator: str) -> _Fit:
+    counts = collections.Counter(line.count(separator) for line in lines if separator in line)
+    if not counts:
+        return _Fit(False, 0, 0)
+    agreeing, cuts = max((agreeing, cuts) for cuts, agreeing in counts.items())
+    # Records may end in a separator that the header lacks.
+    first = next(line for line in lines if line.count(separator) in (cuts, max(1, cuts - 1)))
+    has_figures = any(map(is_value, re.split(f"[{_SEPARATORS}]", first)))
+    return _Fit(2 * agreeing >= len(lines) and not has_figures, agreeing, cuts)
 
 
 def _quotes_are_regular(data: bytes, separator: str) -> bool:

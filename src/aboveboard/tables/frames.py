@@ -1,5 +1,6 @@
 """Sources whose cells already have types: data frames, Parquet and JSON Lines."""
 
+import collections
 import io
 import json
 from typing import Any
@@ -72,6 +73,8 @@ def from_json_lines(data: bytes, origin: str) -> Source:
             record = decoder.decode(line)
             if not isinstance(record, dict):
                 raise ValueError("it is not an object")
+            if "\\ud" in line.lower():
+                json.dumps(record, ensure_ascii=False).encode()  # Half of a surrogate pair is JSON, but is not text.
         except (ValueError, RecursionError) as error:
             reason = error.msg if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
@@ -93,6 +96,6 @@ def from_json_lines(data: bytes, origin: str) -> Source:
 def _distinct_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"the key {max(keys, key=keys.count)!r} is there twice")
+        key = collections.Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {key!r} is there twice")
     return record

@@ -1,6 +1,7 @@
 """Which of a sheet's first rows names the columns."""
 
 import itertools
+import re
 from collections.abc import Collection, Sequence
 
 from aboveboard.errors import InputError
@@ -11,6 +12,9 @@ from aboveboard.tables.source import folded
 
 HEADER_SEARCH_ROWS = 60
 _ROWS_COMPARED = 20
+_UNIT = re.compile(
+    r"(?i)\(.+\)|\[.+\]|-+|(?:in )?(?:[%#$£€]|usd|eur|gbp|percent|(?:year|month|day|unit|thousand)s?|count|number|text)"
+)
 
 Row = Sequence[str]
 
@@ -28,11 +32,21 @@ def names_found(row: Row, wanted: Collection[str]) -> int:
     return len({folded(cell) for cell in row} & {folded(name) for name in wanted})
 
 
+def holds_units(row: Row, record: Row) -> bool:
+    """Whether `row` gives units, such as "USD" or "(years)", for the figures of the record below it."""
+    cells = [cell.strip() for cell in filled(row)]
+    over_values = sum(bool(cell.strip()) and is_value(below) for cell, below in zip(row, record, strict=False))
+    units = [cell for cell in cells if _UNIT.fullmatch(cell)]
+    # Dashes alone may be an applicant about whom nothing is known.
+    return over_values > 1 and units == cells and set(cells) != {"-"} and not any(map(is_value, cells))
+
+
 def find_header(rows: Sequence[Row], wanted: Collection[str], origin: str) -> int:
     """The header's position among `rows`, none of which is blank. Titles above it are passed over."""
     sizes = [len(filled(row)) for row in rows]
     usual = sorted(sizes)[len(sizes) * 3 // 4]
-    wide = [position for position, size in enumerate(sizes) if 2 * size > usual]
+    # A header may leave its first column unnamed, and that is half of a table of two.
+    wide = [p for p, size in enumerate(sizes) if 2 * size + (not rows[p][0].strip()) > usual]
     # Nothing is skipped that looks like a record, even if a row of names follows it.
     above_data = list(itertools.takewhile(lambda position: not _is_record(rows[position], usual), wide))
     candidates = above_data or wide[:1]
@@ -75,14 +89,22 @@ def _replaces(row: Row, above: Row, below: Sequence[Row]) -> bool:
     cells, columns = filled(row), _value_columns(below)
     if len(set(cells)) < len(cells) or len(cells) < len(filled(above)) or any(map(is_marker, cells)):
         return False
+    if not below or holds_units(row, below[0]):
+        return False
     enough = 1 if len(cells) > len(filled(above)) else 2
     return len(columns) >= enough and _names_over(row, columns) == columns
 
 
 def _lacks_names(row: Row, below: Sequence[Row]) -> bool:
-    cells = [cell.strip() for cell in filled(row)]
-    if len(cells) > 2 and cells == [str(number) for number in range(len(cells))]:
-        return False  # The names that pandas gives an array's columns.
+    figures = [cell.strip() for cell in row if is_value(cell)]
+    # Years in a row are names, and so are the numbers that pandas gives an array's columns.
+    start = int(figures[0]) if figures and re.fullmatch(r"0|(19|20)[0-9][0-9]", figures[0]) else None
+    if (
+        start is not None
+        and len(figures) > 1 + (start == 0)
+        and figures == [str(start + n) for n in range(len(figures))]
+    ):
+        return False
     columns = _value_columns(below or [row])
     named = [position for position in _names_over(row, columns) if not is_marker(row[position])]
-    return any(map(is_value, cells)) and bool(columns) and not named
+    return bool(figures and columns) and not named

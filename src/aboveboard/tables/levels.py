@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from aboveboard.tables.cells import MISSING_MARKERS, as_text, cell_text
+from aboveboard.tables.cells import MISSING_MARKERS, as_text, cell_text, distinct_texts
 
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 _DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9][0-9]*),[0-9]+|-?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
@@ -72,9 +72,6 @@ def _distinct(cells: pl.Series) -> tuple[list[str | None], NDArray[np.integer]]:
             return as_text(cells.gather(examples)).to_list(), positions
     if cells.dtype.is_float():
         distinct = cells.drop_nulls().unique().sort()
-        positions = np.searchsorted(distinct.to_numpy(), cells.to_numpy())
-    else:
-        cells = as_text(cells)
-        distinct = cells.unique().drop_nulls()
-        positions = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct)).to_numpy()
-    return [*as_text(distinct), None], positions
+        return [*as_text(distinct), None], np.searchsorted(distinct.to_numpy(), cells.to_numpy())
+    texts, places = distinct_texts(as_text(cells))
+    return [*texts, None], places

@@ -1,6 +1,6 @@
-"""A column of numbers: one cast for the clean cells, and `amounts` for each distinct other one."""
+"""A column of numbers: one cast for the clean cells, and `amounts` for each way in which others are written."""
 
-import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from aboveboard.tables import amounts
 from aboveboard.tables.amounts import PERCENT_CEILING, PERCENT_FLOOR, Amount, Percent, parse_amount
-from aboveboard.tables.cells import CellError, Column, Mark, as_text, is_marker, quoted
+from aboveboard.tables.cells import CellError, Column, Mark, as_text, distinct_texts, is_marker, quoted
 
 _POINT_OR_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_EXPONENT = re.compile(r"[0-9.,][eE][+-]?[0-9]")
+_LITERAL = re.compile(r"(-?)[0-9]*\.([0-9]*)(?:e(-[0-9]+))?")
 _LARGEST_FRACTION = 1.5
 
 
@@ -35,26 +37,25 @@ class Marks:
     def settle(self, amount: Amount, text: str) -> Mark | None:
         if known := self.known():
             return known
-        contradicted = len(self.evidence()) > 1 and self.separator not in (",", None)
+        contradicted = len(self.evidence()) > 1 and ("," in text or self.separator not in (",", None))
         return None if contradicted else amounts.customary_mark(amount, text, self.separator)
+
+
+_OUR_OWN = Marks(".", frozenset, None, None)
 
 
 def holds_numbers(cells: pl.Series) -> bool:
     return cells.dtype.is_numeric() or cells.dtype == pl.Boolean
 
 
-def spellings(cells: pl.Series) -> list[str]:
-    """Each distinct way in which the cells are laid out, with every digit but zero as a nine."""
-    return _shapes(cells).drop_nulls().unique().to_list()
-
-
 def _shapes(cells: pl.Series) -> pl.Series:
+    """The cells with every digit but zero as a nine. A million amounts have only a few hundred shapes."""
     return cells.str.replace_many(list("12345678"), ["9"] * 8)
 
 
 def marks_shown(cells: pl.Series) -> frozenset[Mark]:
     """The decimal marks that the cells prove. A column that is mostly not numbers proves nothing."""
-    shapes = [shape for shape in spellings(cells) if not is_marker(shape)]
+    shapes = [shape for shape in _shapes(cells).drop_nulls().unique() if not is_marker(shape)]
     found = [amount for shape in shapes if (amount := parse_amount(shape))]
     return frozenset(amount.shows for amount in found if amount.shows and 2 * len(found) >= len(shapes))
 
@@ -121,48 +122,70 @@ def _written_numbers(
     cells: pl.Series, typed: pl.Series | None, marks: Marks, percent: Percent
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
     cast = cells.cast(pl.Float64, strict=False)
-    pending = (cast.is_null() & cells.is_not_null()) | cast.is_infinite().fill_null(False)
-    if marks.option != "." and (dotted := cells.str.contains(".", literal=True)).any():
-        if marks.option == ",":
-            pending |= dotted.fill_null(False)
-        elif (doubtful := cells.str.contains(_POINT_OR_THOUSANDS)).any():
-            example = cells.filter(doubtful)[0]
-            if marks.settle(Amount(example, ""), example) != ".":
-                pending |= doubtful.fill_null(False)
+    pending = ((cells.is_not_null() & ~cast.is_finite().fill_null(False)) | _misread(cells, marks)).fill_null(False)
     if not pending.any():
         return cast.to_numpy(), None
 
     values, signed = cast.to_numpy(writable=True), np.zeros(len(cells), dtype=np.bool_)
-    ours = Marks(".", frozenset, None, None)
-    for chosen, their_marks in (
-        [(pending, marks)] if typed is None else [(pending & ~typed, marks), (pending & typed, ours)]
-    ):
+    parts = [(pending, marks)] if typed is None else [(pending & ~typed, marks), (pending & typed, _OUR_OWN)]
+    for chosen, their_marks in parts:
+        # Reading by shape leaves over what is rare or wrong, so that an error can quote the cell itself.
         rows = chosen.arg_true().to_numpy()
+        values[rows], signed[rows] = _by_shape(cells.gather(rows), their_marks, percent)
+        rows = rows[~np.isfinite(values[rows])]
         try:
-            values[rows], signed[rows] = _each_distinct(cells.gather(rows), their_marks, percent)
+            values[rows], signed[rows] = _by_value(cells.gather(rows), their_marks, percent)
         except CellError as error:
             raise CellError(str(error), int(rows[error.row])) from None
     return values, signed if signed.any() else None
 
 
-def _each_distinct(cells: pl.Series, marks: Marks, percent: Percent) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    distinct = cells.unique(maintain_order=True)
-    values, signed = np.empty(len(distinct)), np.empty(len(distinct), dtype=np.bool_)
-    for position, text in enumerate(distinct):
+def _misread(cells: pl.Series, marks: Marks) -> pl.Series | bool:
+    """The cells whose point a plain cast may be wrong to take for the decimal mark."""
+    if marks.option == "." or not (dotted := cells.str.contains(".", literal=True)).any():
+        return False
+    if marks.option == ",":
+        return dotted
+    doubtful = cells.str.contains(_POINT_OR_THOUSANDS)
+    return doubtful if doubtful.any() and marks.settle(Amount("1.2", "1200"), "1.200") != "." else False
+
+
+def _by_shape(cells: pl.Series, marks: Marks, percent: Percent) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Parse a shape such as ($9,900.90) once: all cells like it are their digits, negated, times 1e-2."""
+    shapes, positions = distinct_texts(_shapes(cells))
+    recipes: list[tuple[str | None, str, bool]] = []
+    for shape in shapes:
         try:
-            values[position], signed[position] = _read_cell(text, marks, percent)
+            literal, signed = _literal(shape, marks, percent)
+        except CellError:
+            literal, signed = "nan", False
+        parts = None if _EXPONENT.search(shape) else _LITERAL.fullmatch(literal)
+        recipes.append((parts[1], f"e{int(parts[3] or 0) - len(parts[2])}", signed) if parts else (None, "", False))
+    schema = {"sign": pl.String, "exponent": pl.String, "signed": pl.Boolean}
+    recipe = pl.DataFrame(recipes, schema=schema, orient="row")[positions]
+    digits = cells.str.replace_many(sorted({" ", *"".join(shapes)} - {"0", "9"}), [""])
+    values = (recipe["sign"] + digits + recipe["exponent"]).cast(pl.Float64, strict=False)
+    return values.to_numpy(), recipe["signed"].to_numpy()
+
+
+def _by_value(cells: pl.Series, marks: Marks, percent: Percent) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    texts, positions = distinct_texts(cells)
+    values, signed = np.empty(len(texts)), np.empty(len(texts), dtype=np.bool_)
+    for position, text in enumerate(texts):
+        try:
+            literal, signed[position] = _literal(text, marks, percent)
+            values[position] = amounts.finite(float(literal))
         except CellError as error:
-            raise CellError(str(error), (cells == text).arg_true()[0]) from None
-    positions = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+            raise CellError(str(error), int(np.argmax(positions == position))) from None
     return values[positions], signed[positions]
 
 
-def _read_cell(text: str, marks: Marks, percent: Percent) -> tuple[float, bool]:
+def _literal(text: str, marks: Marks, percent: Percent) -> tuple[str, bool]:
     if is_marker(text):
-        return math.nan, False
+        return "nan", False
     if (amount := parse_amount(text)) is None:
         raise amounts.not_a_number(text)
     if marks.option and amount.shows not in (None, marks.option):
         raise CellError(f"{quoted(text)} does not have the decimal mark {marks.option!r}. Correct it, or --decimal.")
     mark = marks.settle(amount, text) if amount.ambiguous else None
-    return amounts.value_of(amount, text, mark, percent), amount.percent
+    return amounts.literal_of(amount, text, mark, percent), amount.percent

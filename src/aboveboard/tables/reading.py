@@ -26,7 +26,7 @@ MAX_EXPANSION = 200
 _ALWAYS_UNPACKED = 64 << 20
 
 _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".jsonl", ".ndjson"}
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".jsonl", ".ndjson")
 
 
 def read(
@@ -52,7 +52,8 @@ def read(
     content = _file_content(path)
     found = _from_bytes(content, path.name, columns, sheet)
     if not found.height:
-        raise InputError(f"{found.origin} has a header but no rows. Add a row for each record.")
+        fault = "has a header but no rows" if found.names else "is empty"
+        raise InputError(f"{found.origin} {fault}. Add a row for each record.")
     return Table(found, content, decimal, day_first)
 
 
@@ -104,13 +105,12 @@ def _unpacked(data: bytes, origin: str) -> bytes:
     if not data.startswith(_ZIP) or _is_zipped_workbook(data, origin):
         return data
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        files = [PurePosixPath(member.filename) for member in archive.infolist() if not member.is_dir()]
-        files = [file for file in files if not file.name.startswith(".")]
-        tables = [file for file in files if file.suffix.lower() in _TABLE_SUFFIXES] or files
+        files = [name for name in archive.namelist() if not name.endswith("/") and PurePosixPath(name).name[:1] != "."]
+        tables = [name for name in files if name.lower().endswith(_TABLE_SUFFIXES)] or files
         if len(tables) != 1:
-            listed = ", ".join(repr(str(file)) for file in tables[:5])
+            listed = ", ".join(map(repr, tables[:5]))
             raise InputError(f"{origin} holds {len(tables)} files ({listed}), not one. Unpack it and name the table.")
-        return archive.read(str(tables[0]))
+        return archive.read(tables[0])
 
 
 def _is_zipped_workbook(data: bytes, origin: str) -> bool:
@@ -140,12 +140,12 @@ def _too_large(origin: str, limit: int) -> InputError:
 
 
 def _require_text(data: bytes, origin: str) -> None:
-    fault = data.find(b"\0")
+    fault, what = data.find(b"\0"), "has a zero byte, so it is not UTF-8 text"
     try:
         if not data.isascii():
             data.decode()
     except UnicodeDecodeError as error:
-        fault = error.start
+        fault, what = error.start, "is not UTF-8 text"
     if fault >= 0:
         line = len(data[: fault + 1].splitlines())
-        raise InputError(f"{origin}, line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, as 'CSV UTF-8').")
+        raise InputError(f"{origin}, line {line} {what}. Save the file as UTF-8 (in Excel, as 'CSV UTF-8').")

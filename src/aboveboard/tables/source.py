@@ -3,7 +3,7 @@
 import collections
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,7 @@ class Source:
     """The line or row on which a user finds each record. None counts from 1."""
     separator: str | None = None
     """What parts the cells in a text file, "" in a workbook, and None in formats that only programs write."""
-    notes: Sequence[str] = field(default_factory=tuple)
+    notes: Sequence[str] = ()
 
 
 def column_names(headings: Iterable[object], place: str) -> list[str]:

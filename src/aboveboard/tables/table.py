@@ -111,7 +111,7 @@ class Table:
             values, signed = numeric.read_numbers(column, marks, None)
         written = column.written()
         mark = marks.known() if len(written) else self._decimal
-        if mark is None and written.str.contains("[.,]").any():
+        if mark is None and written.str.contains("[.,]").any() and not self._evidence(name):
             mark = "."  # The column was read, so custom settled it.
         return NumberStyle(mark, "written" if signed else numeric.percent_scale(values))
 
@@ -182,10 +182,13 @@ class Table:
         shown = self._marks_shown
         if name not in shown:
             shown[name] = numeric.marks_shown(self._whole(name).written())
-        if not shown[name] and None not in shown:
+        # One slip such as "12,00" must not turn the thousands of a comma-separated file into decimals.
+        if shown[name] and (shown[name] != {","} or self._source.separator != ","):
+            return shown[name]
+        if None not in shown:
             heads = (self._whole(other).written().head(EVIDENCE_ROWS) for other in self.names)
             shown[None] = numeric.marks_in_file(self._source.sample() if self._source.sample else heads)
-        return shown[name] or shown[None]
+        return shown[name] | shown[None]
 
     @contextlib.contextmanager
     def _locating(self, name: str) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Excel workbooks, read as their users see them."""
 
 import zipfile
+import zlib
 from collections.abc import Collection
 from decimal import Decimal
 from xml.etree import ElementTree
@@ -15,8 +16,6 @@ from aboveboard.tables.cells import Column, as_text
 from aboveboard.tables.header import filled, names_found
 from aboveboard.tables.layout import top_rows
 
-_ROUNDED_NUMBER = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]{0,8}[1-9])?$"
-
 
 class Sheet:
     """One sheet, as a grid."""
@@ -26,11 +25,14 @@ class Sheet:
 
     def __init__(self, book: fastexcel.ExcelReader, name: str, origin: str, formats: Formats) -> None:
         self.name, self.origin = name, origin
-        # As text, fastexcel rounds numbers to nine places; as numbers, it drops text. Together they hold every cell.
-        texts = pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string"))
-        exact = pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float"))
+        # fastexcel gives a column one type. As text it rounds numbers to nine places, as numbers it also parses text,
+        # and as truth values it shows which cells hold numbers. Together the three give every cell exactly.
+        kinds: list[fastexcel.DType] = ["string", "float", "boolean"]
+        loads = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind) for kind in kinds]
+        texts, exact, truths = (pl.DataFrame(load) if load.width else pl.DataFrame() for load in loads)
         self._columns = [
-            _as_shown(*pair, formats, position) for position, pair in enumerate(zip(texts, exact, strict=True))
+            _as_shown(texts[info.name], exact[info.name], truths[info.name], formats[info.absolute_index])
+            for info in loads[0].selected_columns
         ]
         self._texts = pl.DataFrame({str(position): column.cells for position, column in enumerate(self._columns)})
         self.numbers = np.arange(1, texts.height + 1)
@@ -44,22 +46,24 @@ class Sheet:
         return [self._columns[position].take(rows) for position in positions]
 
 
-def _as_shown(texts: pl.Series, exact: pl.Series, formats: Formats, position: int) -> Column:
-    texts, exact = texts.cast(pl.String), exact.cast(pl.Float64)
-    typed = (exact.is_not_null() & texts.str.contains(_ROUNDED_NUMBER)).fill_null(False)
-    # Digits beyond a float's reach were typed as text, and stay as they are.
-    rounded = typed & (exact.abs() < 2**53).fill_null(False)
-    cells = as_text(exact).zip_with(rounded, texts.str.strip_suffix(" 00:00:00"))
-    for row, shown in formats.column(position):
-        if row < len(cells) and (typed[row] or shown.startswith("#")):
-            cells[row] = _formatted(cells[row], shown)
+def _as_shown(texts: pl.Series, exact: pl.Series, truths: pl.Series, formats: dict[int, str]) -> Column:
+    typed = (truths.is_not_null() & exact.is_not_null() & ~texts.is_in(["true", "false"])).fill_null(False)
+    cells = as_text(exact).zip_with(typed, texts.str.strip_suffix(" 00:00:00"))
+    if formats:
+        values, is_number = cells.to_list(), typed.to_list()
+        for row, shown in formats.items():
+            if row < len(values) and (is_number[row] or shown.startswith("#")):
+                values[row] = _formatted(values[row], shown)
+        cells = pl.Series(values, dtype=pl.String)
     return Column(cells, typed)
 
 
 def _formatted(number: str, shown: str) -> str:
+    if shown.startswith("#"):
+        return shown
     if shown == "%":
         return f"{Decimal(number).scaleb(2):f}%"
-    return shown if shown.startswith("#") else number.zfill(len(shown)) if number.isdigit() else number
+    return number.zfill(len(shown)) if number.isdigit() else number
 
 
 def open_sheet(data: bytes, origin: str, name: str | None, wanted: Collection[str] | None) -> Sheet:
@@ -68,10 +72,14 @@ def open_sheet(data: bytes, origin: str, name: str | None, wanted: Collection[st
         if name is not None and name not in book.sheet_names:
             listed = suggestion(name, book.sheet_names) or f" Its sheets are {', '.join(map(repr, book.sheet_names))}."
             raise InputError(f"{origin} has no sheet {name!r}.{listed}")
-        names = [name] if name else [s for s in book.sheet_names if book.load_sheet(s, n_rows=0).visible == "visible"]
-        several = len(book.sheet_names) > 1
-        sheets = [Sheet(book, s, f"{origin}, sheet {s!r}" if several else origin, read_formats(data, s)) for s in names]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
+        names, origins = [name] if name else book.sheet_names, dict.fromkeys(book.sheet_names, origin)
+        if len(origins) > 1:
+            origins = {each: f"{origin}, sheet {each!r}" for each in names}
+        formats = {each: read_formats(data, each, origins[each]) for each in names}
+        if len(names) > 1:
+            names = [each for each in names if book.load_sheet(each, n_rows=0).visible == "visible"]
+        sheets = [Sheet(book, each, origins[each], formats[each]) for each in names]
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(
             f"{origin} cannot be read as a workbook ({reason}). Save it again as .xlsx, without a password."
