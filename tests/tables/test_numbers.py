@@ -25,7 +25,7 @@ def column(*cells):
 
 def outcome(reader):
     try:
-        return repr(float(reader()))
+        return repr(float(reader()) + 0.0)
     except InputError as error:
         return str(error).partition("'x': ")[2]
 

@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import gzip
 import hashlib
@@ -5,7 +6,7 @@ import io
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from needs import real_loans
 from table_files import cells_of, table_of
@@ -196,3 +197,17 @@ def test_real_tables_open_as_they_are(file, shape, target, level, count):
     levels = table.levels(target)
     assert (table.height, len(table.names)) == shape
     assert (levels.codes == levels.keys.index(level)).sum() == count
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from([content for content in SAME_TABLE.values() if isinstance(content, str)]),
+    st.lists(st.tuples(st.integers(0, 90), st.integers(0, 30), st.text('",;\t \n\r1.a', max_size=3)), max_size=3),
+    st.sampled_from([None, ["age"]]),
+)
+def test_a_damaged_file_is_read_whole_or_refused(tmp_path_factory, content, damage, columns):
+    for start, length, text in damage:
+        content = content[:start] + text + content[start + length :]
+    with contextlib.suppress(InputError):
+        table = table_of(tmp_path_factory.getbasetemp(), content, columns=columns)
+        assert {len(table.levels(name).codes) for name in table.names} == {table.height}

@@ -121,6 +121,9 @@ def _stored_numbers(cells: pl.Series) -> NDArray[Any]:
 def _written_numbers(
     cells: pl.Series, typed: pl.Series | None, marks: Marks, percent: Percent
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
+    # Whole numbers, the commonest case, need no further look. The first rows spare other columns a wasted cast.
+    if _whole_numbers(cells.head(100)) is not None and (whole := _whole_numbers(cells)) is not None:
+        return whole.cast(pl.Float64).to_numpy(), None
     cast = cells.cast(pl.Float64, strict=False)
     pending = ((cells.is_not_null() & ~cast.is_finite().fill_null(False)) | _misread(cells, marks)).fill_null(False)
     if not pending.any():
@@ -138,6 +141,11 @@ def _written_numbers(
         except CellError as error:
             raise CellError(str(error), int(rows[error.row])) from None
     return values, signed if signed.any() else None
+
+
+def _whole_numbers(cells: pl.Series) -> pl.Series | None:
+    whole = cells.cast(pl.Int64, strict=False)
+    return whole if whole.null_count() == cells.null_count() else None
 
 
 def _misread(cells: pl.Series, marks: Marks) -> pl.Series | bool:
