@@ -1,1 +1,32 @@
-"""Credit decisions that an examiner can check."""
+"""Credit decisions that an examiner can check.
+
+Each name is imported when it is first used, so that the command line starts at once.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from aboveboard.errors import InputError
+
+if TYPE_CHECKING:
+    from aboveboard.scorecard.scorer import Scorecard, load
+    from aboveboard.workflows.train import train
+
+_HOMES = {
+    "Scorecard": "scorecard.scorer",
+    "load": "scorecard.scorer",
+    "train": "workflows.train",
+}
+
+__all__ = ["InputError", "Scorecard", "load", "train"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'aboveboard' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"aboveboard.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from aboveboard.errors import InputError
@@ -23,6 +23,11 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from error
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is also an input, and would be lost. Choose another name for the output.")
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

@@ -1,0 +1,3 @@
+from aboveboard.cli import main
+
+main()

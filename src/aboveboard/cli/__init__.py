@@ -1,0 +1,46 @@
+"""The `aboveboard` command. Each subcommand parses, calls one function and prints, importing its work only when run."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import aboveboard
+from aboveboard.cli import certify, score, train
+from aboveboard.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they could print an applicant's values
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+app.command()(train.train)
+app.command()(certify.certify)
+app.command()(score.score)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"aboveboard {aboveboard.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Credit decisions that an examiner can check.
+
+    Commands exit with 0 on success, 1 when a check fails, and 2 on bad input.
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="aboveboard")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

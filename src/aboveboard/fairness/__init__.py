@@ -1,0 +1,1 @@
+"""Measure proxies, disparities and alternatives."""

@@ -1,0 +1,12 @@
+"""The one way that numeric loops are compiled: cached on disk, free of the GIL, and with no reordering of sums."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -1,0 +1,1 @@
+"""Render reports. Nothing is computed here."""

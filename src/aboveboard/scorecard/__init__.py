@@ -1,0 +1,1 @@
+"""Fit, certify, score, give reasons, export."""

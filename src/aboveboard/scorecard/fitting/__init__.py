@@ -1,0 +1,1 @@
+"""A penalised convex fit of the tables themselves, under the declared directions."""

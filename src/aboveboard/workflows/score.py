@@ -1,0 +1,36 @@
+"""From a file of applicants to a file of scores and reasons."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aboveboard import tables
+from aboveboard.files import refuse_overwriting
+from aboveboard.scorecard.card import Method
+from aboveboard.scorecard.scorer import load
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    rows: int
+    flagged: int
+    output: Path
+    remarks: list[str]
+
+
+def score_file(
+    model: Path, file: Path, output: Path, *, reasons: int, method: Method | None, **reading: Any
+) -> ScoredFile:
+    tables.check_writable(output)
+    refuse_overwriting(output, [file])
+    scorecard = load(model)
+    card = scorecard.card
+    table = tables.read(file, columns=scorecard.columns, **reading)
+    scores = scorecard.score(table, reasons=reasons, method=method)
+    tables.write(scores, output)
+    remarks = []
+    if card.id_column and not table.has(card.id_column):
+        remarks.append(f"{table.origin} has no column {card.id_column!r}, so `id` is the row number.")
+    if card.calibration.basis == "sample":
+        remarks.append("`pd` is the development sample's only: the spec gave no bad rate for the population.")
+    return ScoredFile(table.height, int((scores["flags"] != "").sum()), output, remarks)
