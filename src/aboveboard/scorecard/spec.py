@@ -120,8 +120,18 @@ class Protected(Record):
     reference: Values
     column: str | None = None
     columns: tuple[str, ...] | None = None
-    cuts: tuple[float, ...] | None = None
+    cuts: Annotated[tuple[float, ...], Field(min_length=1, max_length=MAX_BINS)] | None = None
     unknown: Values = ()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.columns is not None and (self.column or self.cuts):
+            raise ValueError("`columns` takes no `column` or `cuts`; remove that key")
+        if len(self.reference) != (len(self.columns) if self.columns else 1):
+            raise ValueError("give one `reference` value for each column")
+        if self.cuts and list(self.cuts) != sorted(set(self.cuts)):
+            raise ValueError("list `cuts` from low to high, each once")
+        return self
 
 
 class EstimatedRace(Record):
