@@ -1,0 +1,87 @@
+"""What each feature adds on the hold-out, without the cost of a whole refit for each."""
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from aboveboard.scorecard import engine
+from aboveboard.scorecard.card import Card
+from aboveboard.scorecard.engine import Bins
+from aboveboard.scorecard.sample import Split
+from aboveboard.scorecard.scorer import Scorecard
+from aboveboard.validation.discrimination import Floats, Mask, auc, paired_auc_difference
+from aboveboard.validation.results import Ablated, Ablation
+from aboveboard.validation.samples import capped
+
+FITTED_ROWS = 25_000
+TESTED_ROWS = 200_000
+MOST_REWEIGHTED = 60
+_PULL = 2.0
+_STEPS = 25
+
+METHOD = (
+    "The feature's table is removed, its pair tables are averaged over it, and the other tables are reweighted by "
+    "logistic regression on the fitted rows. Bins and pairs are not searched again, so a whole refit may lose less."
+)
+
+
+def ablate(split: Split, scorecard: Scorecard) -> Ablation:
+    card, fitted, held = scorecard.card, capped(split.fit, FITTED_ROWS), capped(split.holdout, TESTED_ROWS)
+    bins = [scorecard.bins(sample.table) for sample in (fitted, held)]
+    whole = [_terms(card, each) for each in bins]
+    weight = fitted.weight / fitted.weight.mean()
+
+    def scores(own: Floats, other: Floats) -> Floats:
+        # A wide card reweights its strongest tables alone, as the cost grows with the square of their number.
+        centre = own.mean(axis=1, keepdims=True)
+        free = np.argsort(-own.std(axis=1), kind="stable")[:MOST_REWEIGHTED]
+        changes = _reweight((own - centre).sum(axis=0), (own - centre)[free], fitted.bad, weight)
+        return np.asarray(other.sum(axis=0) + changes @ other[free]).round(9)
+
+    found = []
+    with threadpool_limits(1, "blas"):
+        with_all = scores(*whole)
+        for index, feature in enumerate(card.tables.features):
+            without = scores(*(_without(card, index, terms, each) for terms, each in zip(whole, bins, strict=True)))
+            loss = paired_auc_difference(with_all, without, held.bad, held.weight)
+            found.append(Ablated(feature.name, auc(without, held.bad, held.weight), loss))
+    return Ablation(METHOD, len(fitted), sorted(found, key=lambda each: -(each.auc_loss.value or 0)))
+
+
+def _terms(card: Card, bins: Bins) -> Floats:
+    """[table, row], in log-odds of being good: the features, then the pairs."""
+    tables = card.tables
+    own = [feature.points[column] for feature, column in zip(tables.features, bins, strict=True)]
+    pairs = [np.array(pair.points)[engine.cells_of(tables, bins, index)] for index, pair in enumerate(tables.pairs)]
+    return np.array([*own, *pairs]) / card.calibration.points_per_logit
+
+
+def _without(card: Card, index: int, terms: Floats, bins: Bins) -> Floats:
+    tables, terms = card.tables, terms.copy()
+    terms[index] = 0
+    for link in tables.links(tables.features[index]):
+        own_weights = np.sum(card.everyone.pairs[link.pair], axis=1 - link.side)
+        by_slot = np.average(link.points, axis=0, weights=own_weights) / card.calibration.points_per_logit
+        terms[len(tables.features) + link.pair] = by_slot[link.partner_slots][bins[tables.position[link.partner.name]]]
+    return terms
+
+
+def _reweight(offset: Floats, terms: Floats, bad: Mask, weight: Floats) -> Floats:
+    """The change in each table's multiplier, pulled towards none. Newton's method, as the libraries take no offset."""
+    design = np.vstack([terms, np.ones(len(bad))])
+    pull, changes = np.r_[np.full(len(terms), _PULL), 1e-6], np.zeros(len(design))
+
+    def loss(at: Floats) -> float:
+        return float(weight @ np.logaddexp(0, np.where(bad, 1, -1) * (offset + at @ design)) + pull @ at**2 / 2)
+
+    for _ in range(_STEPS):
+        good = expit(offset + changes @ design)
+        slope = design @ (weight * (~bad - good)) - pull * changes
+        step = np.linalg.solve((design * (weight * good * (1 - good))) @ design.T + np.diag(pull), slope)
+        if slope @ step < 1e-4:
+            break
+        before = loss(changes)
+        while loss(changes + step) > before:
+            step /= 2
+        changes = changes + step
+    return changes[:-1]

@@ -1,0 +1,69 @@
+"""Studies that fit the card again: cross-validation, and the same spec with one thing changed."""
+
+import statistics
+from typing import NamedTuple
+
+from aboveboard.scorecard.sample import Sample, Split
+from aboveboard.scorecard.scorer import Scorecard
+from aboveboard.scorecard.spec import ReasonSettings, Spec
+from aboveboard.scorecard.training import fit
+from aboveboard.validation.discrimination import Estimate, auc, paired_auc_difference
+from aboveboard.validation.results import CardSize, CrossValidation, SizeCost
+from aboveboard.validation.samples import capped, folds_of, scores_of
+
+FOLDS = 5
+CROSS_VALIDATION_ROWS = 25_000
+REFIT_ROWS = 50_000
+
+
+class Variant(NamedTuple):
+    """Two cards fitted on the same rows. `gain` is the changed card's hold-out AUC less the original's."""
+
+    rows_fitted: int
+    original: Scorecard
+    changed: Scorecard
+    gain: Estimate
+
+
+def cross_validate(spec: Spec, sample: Sample) -> CrossValidation | None:
+    """None if some fold would lack good or bad loans."""
+    sample = capped(sample, CROSS_VALIDATION_ROWS)
+    folds, aucs = folds_of(sample.bad, FOLDS), []
+    if min(sample.bad.sum(), (~sample.bad).sum()) < FOLDS:
+        return None
+    for fold in range(FOLDS):
+        card, tested = _refit(spec, sample.take(folds != fold)), sample.take(folds == fold)
+        value = auc(scores_of(card, tested), tested.bad, tested.weight)
+        assert value is not None
+        aucs.append(value)
+    return CrossValidation(len(sample), aucs, statistics.fmean(aucs), statistics.stdev(aucs))
+
+
+def fit_variant(spec: Spec, changed_spec: Spec, split: Split, scorecard: Scorecard) -> Variant:
+    sample, held = capped(split.fit, REFIT_ROWS), split.holdout
+    original = scorecard if sample is split.fit else _refit(spec, sample)
+    changed = _refit(changed_spec, sample)
+    gain = paired_auc_difference(scores_of(changed, held), scores_of(original, held), held.bad, held.weight)
+    return Variant(len(sample), original, changed, gain)
+
+
+def size_cost(spec: Spec, split: Split, scorecard: Scorecard) -> SizeCost:
+    is_full, held = spec.size == "full", split.holdout
+    variant = fit_variant(spec, spec.replace(size="compact" if is_full else "full"), split, scorecard)
+    cards = (variant.original, variant.changed) if is_full else (variant.changed, variant.original)
+    scores = [scores_of(card, held) for card in cards]
+    full, compact = (
+        CardSize(
+            bins=sum(len(feature.bins) for feature in card.tables.features),
+            pairs=len(card.tables.pairs),
+            auc=auc(own, held.bad, held.weight),
+        )
+        for card, own in zip(cards, scores, strict=True)
+    )
+    cost = paired_auc_difference(scores[0], scores[1], held.bad, held.weight)
+    return SizeCost(spec.size, variant.rows_fitted, full, compact, cost)
+
+
+def _refit(spec: Spec, sample: Sample) -> Scorecard:
+    """Only its scores are wanted, so it needs no groups to measure reasons from."""
+    return fit(spec.replace(cutoff=None, applicants=None, reasons=ReasonSettings()), sample).scorecard
