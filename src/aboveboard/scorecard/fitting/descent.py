@@ -12,6 +12,7 @@ from aboveboard.scorecard.fitting.patterns import Patterns
 from aboveboard.scorecard.fitting.surfaces import Surface
 
 LONGEST_STEP = 40.0
+SHORTEST_LENGTH = 0.02
 FEWEST_PATTERNS_TO_WEIGH = 500
 
 Tilt = Callable[[Floats], Floats]
@@ -37,7 +38,7 @@ class Descent:
             gradient, curvature, terms = self.gradient.copy(), self.curvature, self.terms
             for term in terms:
                 term.refresh(self.by_code(term, gradient), self.by_code(term, curvature), learn and self._rounds > 0)
-            total_curvature = curvature.sum()
+            total_curvature, intercept, starts = curvature.sum(), self._intercept, [term.values for term in terms]
             for _ in range(sweeps):
                 step = gradient.sum() / total_curvature
                 self._intercept += step
@@ -47,6 +48,10 @@ class Descent:
                     shift(term.codes, values - term.values, curvature, gradient)
                     term.values = values
                 self._keep_directions()
+            if (length := self._safe_length((self.gradient - gradient) / curvature)) < 1:
+                self._intercept = intercept + length * (self._intercept - intercept)
+                for term, start in zip(terms, starts, strict=True):
+                    term.values = start + length * (term.values - start)
             self._rounds += 1
             self._take_stock()
 
@@ -61,7 +66,7 @@ class Descent:
         """The log-likelihood that a table adds for loans that it was not fitted on, leaving each one out in turn."""
         without = self.log_odds - term.values[term.codes]
         effect = term.values[term.codes] - term.variances[term.codes] * self.gradient
-        normaliser = np.logaddexp(0, without + effect) - np.logaddexp(0, without)
+        normaliser = _softplus(without + effect) - _softplus(without)
         return float(
             ((self.patterns.bad_weight + self._push) * effect - self.patterns.weight * normaliser).sum() / self._unit
         )
@@ -72,6 +77,18 @@ class Descent:
         for term in self.terms:
             add(term.codes, term.variances, variance)
         return variance * self.gradient
+
+    def _safe_length(self, move: Floats) -> float:
+        """How much of a move to take: the true loss may exceed its quadratic model by half the promised gain at most."""
+        weight, promised = self.patterns.weight / self._unit, self.curvature @ move**2 / 2
+        before, slope = weight @ _softplus(self.log_odds), (weight * expit(self.log_odds)) @ move
+        length = 1.0
+        while length > SHORTEST_LENGTH:
+            bend = weight @ _softplus(self.log_odds + length * move) - before - length * slope
+            if bend - length**2 * promised <= length * promised / 2 + 1e-3:
+                break
+            length /= 2
+        return length
 
     def _keep_directions(self) -> None:
         for effect in self.effects:
@@ -107,3 +124,8 @@ class Descent:
         if len(weight) < FEWEST_PATTERNS_TO_WEIGH:
             return min(1.0, float(weight.mean()))
         return float((residual**2).sum() / (bad_weight * (1 - pd) ** 2 + (weight - bad_weight) * pd**2).sum())
+
+
+def _softplus(log_odds: Floats) -> Floats:
+    """log(1 + exp(x)), several times as fast as `numpy.logaddexp`."""
+    return np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))

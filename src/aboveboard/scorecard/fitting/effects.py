@@ -14,7 +14,7 @@ from aboveboard.scorecard.fitting.numerics import Codes, Floats, Indices, centre
 # Starting variances of a curve's parts: jumps, a straight trend, a smooth bend, the off-scale bins, lone spikes.
 CURVE_VARIANCES = np.array([0.01, 0.04, 0.01, 0.25, 0.002])
 LEVEL_VARIANCE = 0.1
-PRIOR_STRENGTH = 0.1
+PRIOR_STRENGTH = 0.05
 PRIOR_SHRINK = 0.3
 JUMP_DEGREES_OF_FREEDOM = 4.0
 STEP_STIFFNESS = 4.0
@@ -91,16 +91,20 @@ class Levels(Effect):
     def refresh(self, gradient: Floats, curvature: Floats, learn: bool) -> None:
         self.curvature = curvature
         for _ in range(3 * learn):
-            precision = curvature + 1 / self._variance
-            spread = ((self._pull(gradient) / precision) ** 2).sum()
-            self._variance = _updated(spread, (curvature / precision).sum(), LEVEL_VARIANCE)
+            self.variances = 1 / (curvature + 1 / self._variance)
+            spread = (self._centred(gradient)[1] ** 2).sum()
+            self._variance = _updated(spread, curvature @ self.variances, LEVEL_VARIANCE)
         self.variances = 1 / (curvature + 1 / self._variance)
 
     def solve(self, gradient: Floats) -> Floats:
-        values = self._pull(gradient) * self.variances
-        # The prior's mean is the intercept's business; left here, it drains away only slowly.
-        seen = self.layout.weights > 0
-        return self._limited(np.where(seen, values - values[seen].mean(), 0.0))
+        centre, deviations = self._centred(gradient)
+        return self._limited(centre + deviations)
+
+    def _centred(self, gradient: Floats) -> tuple[float, Floats]:
+        """The typical level, which floats freely as the intercept does, and each level's distance from it."""
+        pull = self._pull(gradient)
+        centre = pull @ self.variances / (self.curvature @ self.variances)
+        return centre, (pull - centre * self.curvature) * self.variances
 
 
 class Curve(Effect):

@@ -11,19 +11,19 @@ from aboveboard.scorecard.fitting.descent import Descent
 from aboveboard.scorecard.fitting.numerics import Floats, cell_totals
 from aboveboard.scorecard.fitting.surfaces import Surface, smooth_basis
 
-STAGES = 4
-PER_STAGE = 8
-SPARE = 4
+STAGES = 2
+PER_STAGE = 40
+SPARE = 8
 ROUNDS = 3
 SWEEPS = 8
-LEAST_EVIDENCE = 0.5
+LEAST_EVIDENCE = 0.2
 LEAST_GAIN = 0.0
 MOST_FEATURES = 32
 MOST_PATTERNS = 300_000
 SCREENED_SHAPES = 5
 VARIANCES = 10.0 ** np.arange(-4, 0.6, 0.25)
 ROUGH_VARIANCES = 3 * VARIANCES
-PRIOR_PAIRS = 10
+PRIOR_PAIRS = 40
 
 
 class Candidate(NamedTuple):

@@ -17,7 +17,7 @@ from aboveboard.scorecard.fitting.numerics import Floats, Indices, group_means, 
 
 MOST_LEVELS_MERGED = 400
 BIN_PRICE = 0.02
-LEFT_OUT_WEIGHT = 0.0
+LEFT_OUT_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
