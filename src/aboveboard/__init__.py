@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:
+    from aboveboard.scorecard.estimator import ScorecardClassifier
     from aboveboard.scorecard.scorer import Scorecard, load
     from aboveboard.workflows.train import train
 
 _HOMES = {
     "Scorecard": "scorecard.scorer",
+    "ScorecardClassifier": "scorecard.estimator",
     "load": "scorecard.scorer",
     "train": "workflows.train",
 }
 
-__all__ = ["InputError", "Scorecard", "load", "train"]
+__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "load", "train"]
 __version__ = "0.1.0"
 
 

@@ -71,7 +71,7 @@ def plan_reasons(card: Card) -> ReasonPlan:
         units.setdefault(feature.group or index, []).append(index)
     paired = {member for pair in pairs for member in pair}
     clusters = {
-        combination(members): members for members in _joined([*units.values(), *pairs]) if paired & set(members)
+        combination(members): members for members in joined([*units.values(), *pairs]) if paired & set(members)
     }
     return ReasonPlan(list(numbered), claims, pair_sentences, list(units.values()), clusters)
 
@@ -131,7 +131,7 @@ def _code_stem(feature: Feature) -> str:
     return stem if stem == feature.name.upper() else f"{stem}_{zlib.crc32(feature.name.encode()) % 1000:03}"
 
 
-def _joined(sets: list[list[int]]) -> list[list[int]]:
+def joined(sets: list[list[int]]) -> list[list[int]]:
     """Merge the sets that share a member."""
     merged: list[set[int]] = []
     for members in map(set, sets):
