@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import aboveboard
-from aboveboard.cli import certify, score, train
+from aboveboard.cli import certify, demo, score, train
 from aboveboard.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
+app.command()(demo.demo)
 app.command()(train.train)
 app.command()(certify.certify)
 app.command()(score.score)
