@@ -11,10 +11,9 @@ from aboveboard.scorecard.sample import Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.validation.discrimination import Floats, Mask, auc, paired_auc_difference
 from aboveboard.validation.results import Ablated, Ablation
-from aboveboard.validation.samples import capped
+from aboveboard.validation.samples import TESTED_ROWS, capped
 
 FITTED_ROWS = 25_000
-TESTED_ROWS = 200_000
 MOST_REWEIGHTED = 60
 _PULL = 2.0
 _STEPS = 25

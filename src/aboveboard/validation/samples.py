@@ -10,6 +10,7 @@ from aboveboard.scorecard.spec import Spec
 from aboveboard.validation.discrimination import Floats, Mask
 
 SEED = 0
+TESTED_ROWS = 200_000
 
 
 def scores_of(scorecard: Scorecard, sample: Sample) -> NDArray[np.int64]:
@@ -26,8 +27,14 @@ def holdout_weights(spec: Spec, split: Split) -> Floats:
     """
     if split.holdout_file and has_both_outcomes(split.holdout):
         return population_weights(spec, split.holdout)
-    factors = population_weights(spec, split.fit) / split.fit.weight
-    return split.holdout.weight * np.where(split.holdout.bad, factors[split.fit.bad][0], factors[~split.fit.bad][0])
+    of_good, of_bad = population_factors(spec, split.fit)
+    return split.holdout.weight * np.where(split.holdout.bad, of_bad, of_good)
+
+
+def population_factors(spec: Spec, sample: Sample) -> tuple[float, float]:
+    """What the weight of a good and of a bad loan is multiplied by."""
+    factors = population_weights(spec, sample) / sample.weight
+    return float(factors[sample.bad.argmin()]), float(factors[sample.bad.argmax()])
 
 
 def capped(sample: Sample, most: int) -> Sample:

@@ -12,13 +12,13 @@ from aboveboard.scorecard.card import Card
 from aboveboard.scorecard.sample import Split
 from aboveboard.scorecard.spec import Spec
 from aboveboard.scorecard.training import Fit
-from aboveboard.validation.ablation import TESTED_ROWS, ablate
+from aboveboard.validation.ablation import ablate
 from aboveboard.validation.discrimination import Floats, auc_interval
 from aboveboard.validation.findings import findings_of
 from aboveboard.validation.performance import performance
 from aboveboard.validation.refits import FOLDS, REFIT_ROWS, cross_validate, size_cost
 from aboveboard.validation.results import CrossValidation, Period, Validation
-from aboveboard.validation.samples import has_both_outcomes, holdout_weights, scores_of
+from aboveboard.validation.samples import TESTED_ROWS, has_both_outcomes, holdout_weights, scores_of
 from aboveboard.validation.stability import band_edges, band_weights, periods_of, psi
 
 
