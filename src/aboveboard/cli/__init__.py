@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import aboveboard
-from aboveboard.cli import certify, demo, score, train
+from aboveboard.cli import card, certify, demo, explain, score, train
 from aboveboard.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(demo.demo)
 app.command()(train.train)
 app.command()(certify.certify)
 app.command()(score.score)
+app.command()(explain.explain)
+app.add_typer(card.app, name="card")
 
 
 def _show_version(asked: bool) -> None:

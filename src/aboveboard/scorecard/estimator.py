@@ -95,7 +95,9 @@ class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if _has_names(X) and hasattr(self, "feature_names_in_"):
             table = tables.read(X)
         else:
-            table = _table_of(validate_data(self, X, reset=False, dtype=None, ensure_all_finite="allow-nan"), self._names)
+            table = _table_of(
+                validate_data(self, X, reset=False, dtype=None, ensure_all_finite="allow-nan"), self._names
+            )
         scores, calibration = self.scorecard_.scores(self.scorecard_.bins(table)), self.scorecard_.card.calibration
         of_bad = (calibration.even_odds_score - scores) / calibration.points_per_logit
         return np.asarray(of_bad if self._bad_place else -of_bad)

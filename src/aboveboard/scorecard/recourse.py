@@ -1,10 +1,12 @@
 """The smallest changes to an applicant's inputs that reach a score: the fewest inputs, then the least movement."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from aboveboard.errors import InputError, suggestion
-from aboveboard.scorecard.card import Tables
+from aboveboard.scorecard.card import NumberInput, Tables
 from aboveboard.scorecard.reasons import joined
 from aboveboard.scorecard.recourse_moves import Moves, Situation
 from aboveboard.scorecard.recourse_search import Choice, Search
@@ -85,7 +87,7 @@ def find_recourse(
     options, proved = [], is_exhaustive and choice.proved
     while choice:
         changes = _changes(tables, given, sets, choice)
-        rescored = scorecard.score_one(given | {each.column: each.proposed for each in changes}, reasons=0).score
+        rescored = scorecard.score_one(given | _as_inputs(tables, changes), reasons=0).score
         if rescored != score + choice.gain:
             raise RuntimeError("A proposed change does not score as the search expected. Please report this.")
         options.append(Option(changes, rescored))
@@ -157,3 +159,17 @@ def _changes(tables: Tables, given: Mapping[str, object], sets: list[Moves], cho
                 current, proposed = str(given[column]).strip(), next(spellings, nearest)
             changes.append(Change(column, current, proposed, float(moves.percentiles[move, place])))
     return sorted(changes, key=lambda change: -change.percentiles)
+
+
+def _as_inputs(tables: Tables, changes: list[Change]) -> dict[str, object]:
+    proposed: dict[str, Any] = {each.column: each.proposed for each in changes}
+    return proposed | {
+        each.name: as_input(each, proposed[each.name]) for each in tables.inputs if each.name in proposed
+    }
+
+
+def as_input(number: NumberInput, value: float) -> float | str:
+    """A column that was trained with percent signs refuses a small number that has none."""
+    if not number.style or number.style.percent != "written" or math.isnan(value):
+        return value
+    return f"{value}%".replace(".", number.style.decimal or ".")

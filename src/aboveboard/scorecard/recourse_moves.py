@@ -147,7 +147,11 @@ class Situation:
         for index in features:
             feature, now = self._tables.features[index], self.bins[index]
             results = self._result(feature, changed)
-            bins = results.astype(np.int64) if feature.reads_text else np.searchsorted(feature.thresholds, results, "right")
+            bins = (
+                results.astype(np.int64)
+                if feature.reads_text
+                else np.searchsorted(feature.thresholds, results, "right")
+            )
             bins[np.isnan(results)] = feature.missing_bin
             ordinary = np.array([bin.seen and bin.kind in ("range", "levels") for bin in feature.bins])
             allowed = (bins == now) | (ordinary[bins] & ordinary[now])

@@ -96,7 +96,12 @@ class Search:
             best_dropped = promise[kept[room:]].min(initial=best_dropped)
             kept = kept[:room]
             parents, taken = np.divmod(kept, len(moves.cost))
-            chosen, gain, cost, promise = np.column_stack([chosen[parents], taken]), gain[kept], cost[kept], promise[kept]
+            chosen, gain, cost, promise = (
+                np.column_stack([chosen[parents], taken]),
+                gain[kept],
+                cost[kept],
+                promise[kept],
+            )
         return Choice(chosen[0].tolist(), int(gain[0]), bool(promise[0] <= best_dropped + 1e-6))
 
     def _states(self, chosen: Whole, at: int) -> tuple[Whole, Whole]:
