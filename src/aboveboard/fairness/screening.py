@@ -1,9 +1,12 @@
 """What a spec may not score, judged before any loan is fitted on (12 CFR 1002.6(b))."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from aboveboard.errors import InputError
 from aboveboard.fairness.bases import Basis, basis_of, is_geography
+from aboveboard.fairness.groups import source_columns
 from aboveboard.scorecard.outline import feature_columns
 from aboveboard.scorecard.spec import Spec
 from aboveboard.tables import Table
@@ -28,7 +31,7 @@ def screen(spec: Spec) -> Spec:
             raise InputError(
                 f"features.{name} scores a small area's code, which can stand in for race (redlining). {AREA_REMEDY}"
             )
-        is_age = feature.formula is None and _key(feature_columns(spec, name)[0]) in ages
+        is_age = feature.formula is None and folded(feature_columns(spec, name)[0]) in ages
         features[name] = feature.replace(age=True) if is_age else feature
     return spec.replace(features=features)
 
@@ -58,29 +61,45 @@ def is_raw_area(spec: Spec, name: str) -> bool:
     return feature.lookup is None and any(map(is_geography, names))
 
 
-def attribute_columns(spec: Spec, attribute: str) -> set[str]:
-    """The columns that a protected attribute is read from, in the form in which names are compared."""
-    given = spec.protected[attribute]
-    return set(map(_key, given.columns or [given.column or attribute]))
+def is_scored_age(spec: Spec, name: str, attribute: str) -> bool:
+    """Whether a feature reads the age that the attribute is made from. Age is no proxy for itself."""
+    ages = columns_read(spec, name) & _age_columns(spec)
+    if not ages or attribute not in spec.protected:
+        return False
+    sources = _attribute_columns(spec, attribute)
+    return bool(ages & sources) or Basis.AGE in map(basis_of, (attribute, *sources))
+
+
+def dependents(spec: Spec, name: str) -> list[str]:
+    """The formulas that cannot do without this feature, as it declares their column's special codes or age rule."""
+    feature = spec.features[name]
+    if feature.formula or not (feature.special or feature.age):
+        return []
+    column = columns_read(spec, name)
+    return [other for other, given in spec.features.items() if given.formula and column <= columns_read(spec, other)]
+
+
+def without(spec: Spec, names: Collection[str]) -> Spec:
+    return spec.replace(features={name: given for name, given in spec.features.items() if name not in names})
 
 
 def columns_read(spec: Spec, name: str) -> set[str]:
-    return set(map(_key, feature_columns(spec, name)))
+    return set(map(folded, feature_columns(spec, name)))
 
 
-def _key(column: str) -> str:
-    return folded(column.strip())
+def _attribute_columns(spec: Spec, attribute: str) -> set[str]:
+    return set(map(folded, source_columns(attribute, spec.protected[attribute])))
 
 
 def _age_columns(spec: Spec) -> set[str]:
     """The columns that are scored as an applicant's age."""
-    listed = [attribute_columns(spec, each) for each in spec.protected if basis_of(each) is Basis.AGE]
+    listed = [_attribute_columns(spec, each) for each in spec.protected if basis_of(each) is Basis.AGE]
     found = set()
     for name, feature in spec.features.items():
         if feature.formula is None and feature.age is not False:
             (column,) = feature_columns(spec, name)
-            if feature.age or {_key(column)} in listed or Basis.AGE in map(basis_of, (name, column)):
-                found.add(_key(column))
+            if feature.age or {folded(column)} in listed or Basis.AGE in map(basis_of, (name, column)):
+                found.add(folded(column))
     return found
 
 
@@ -95,13 +114,13 @@ def _refuse_bases(spec: Spec, name: str) -> None:
 
 
 def _refuse_protected(spec: Spec, name: str, ages: set[str]) -> None:
-    roles = {column: f"protected.{each}" for each in spec.protected for column in attribute_columns(spec, each) - ages}
+    roles = {column: f"protected.{each}" for each in spec.protected for column in _attribute_columns(spec, each) - ages}
     if estimate := spec.fairness.estimate:
         # An area may key a lookup, whose result the gate then measures.
         sources = [estimate.surname] if spec.features[name].lookup else [estimate.surname, estimate.area]
-        roles |= dict.fromkeys(map(_key, sources), "fairness.estimate")
+        roles |= dict.fromkeys(map(folded, sources), "fairness.estimate")
     for column in feature_columns(spec, name):
-        if role := roles.get(_key(column)):
+        if role := roles.get(folded(column)):
             raise InputError(
                 f"features.{name} reads {column!r}, which {role} reads for testing only. Remove the feature: "
                 "a protected attribute may never change a score."
@@ -119,7 +138,7 @@ def _refuse_uncertified_age(spec: Spec, name: str, ages: set[str]) -> None:
         if given.age is False and given.formula is None
         for column in columns_read(spec, other)
     }
-    columns = [column for column in feature_columns(spec, name) if _key(column) not in ages | cleared]
+    columns = [column for column in feature_columns(spec, name) if folded(column) not in ages | cleared]
     for word in (*columns, *([] if columns_read(spec, name) & ages else [name])):
         if basis_of(word) is Basis.AGE:
             raise InputError(

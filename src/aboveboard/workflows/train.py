@@ -1,28 +1,59 @@
-"""From a spec to a certified scorecard."""
+"""From a spec to a certified scorecard, by way of the proxy gate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from aboveboard.errors import InputError
+from aboveboard.fairness.gate import Gate, Measured
+from aboveboard.fairness.proxies import Gated, ProxyGate
+from aboveboard.fairness.proxies_findings import cause_of
+from aboveboard.fairness.screening import screen, without
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.sample import Split, split_sample
 from aboveboard.scorecard.scorer import Scorecard
-from aboveboard.scorecard.spec import Spec, load_spec
+from aboveboard.scorecard.spec import ReasonSettings, Spec, load_spec
 from aboveboard.scorecard.training import Fit, fit
 
 
 @dataclass(frozen=True)
 class Training:
-    """`spec` is what was fitted. `spec_path` is the file that it came from, if any."""
+    """`spec` is what was fitted: `given_spec`, read from `spec_path`, with ages marked and proxies left out."""
 
     spec: Spec
+    given_spec: Spec
     spec_path: Path | None
     split: Split
     fit: Fit
+    _proxy_gate: ProxyGate = field(repr=False)
+    _pairs: tuple[Measured, ...] = field(repr=False)
 
     @property
     def scorecard(self) -> Scorecard:
         return self.fit.scorecard
+
+    @cached_property
+    def gate(self) -> Gate:
+        return self._proxy_gate.record(Gated(self.fit, self._pairs))
+
+    @cached_property
+    def costed_gate(self) -> Gate:
+        """`gate`, with the hold-out AUC that each thing left out would have added. Each takes one more fit."""
+        inputs, pairs = (
+            tuple(replace(each, cost=self._cost(each)) if each.verdict == "left out" else each for each in measured)
+            for measured in (self.gate.inputs, self.gate.pairs)
+        )
+        return replace(self.gate, inputs=inputs, pairs=pairs)
+
+    @property
+    def remarks(self) -> list[str]:
+        """A line for each input or pair that the gate left out."""
+        return [
+            f"Left out {'the pair ' * (len(each.features) > 1)}{each.name!r}: it {cause_of(each)}."
+            for each in (*self._proxy_gate.inputs, *self._pairs)
+            if each.verdict == "left out"
+        ]
 
     def save(self, folder: str | Path, *, report: bool = True, progress: Progress = silent) -> list[Path]:
         """Write the scorecard and its report, all or none."""
@@ -30,10 +61,36 @@ class Training:
 
         return write_model(self, Path(folder), report, progress)
 
+    def _cost(self, left_out: Measured) -> float | None:
+        from aboveboard.validation.discrimination import auc
+
+        others = [each for each in self.gate.left_out if each is not left_out]
+        spec = without(screen(self.given_spec), [each.name for each in others if len(each.features) == 1])
+        spec = spec.replace(cutoff=None, applicants=None, reasons=ReasonSettings())
+        held, barred = self.split.holdout, [each.features for each in others if len(each.features) > 1]
+        if not len(held):
+            return None
+        try:
+            restored = fit(spec, self.split.fit, barred_pairs=barred).scorecard
+            kept, lost = (
+                auc(card.scores(card.bins(held.table)), held.bad, held.weight) for card in (self.scorecard, restored)
+            )
+        except InputError:  # it could never have been scored, as when it has too many levels
+            return None
+        return None if kept is None or lost is None else round(lost - kept, 4)
+
 
 def train(spec: str | Path | Spec, data: Any = None, holdout: Any = None, *, progress: Progress = silent) -> Training:
     """`data` replaces the spec's loans. With `holdout`, all of them are fitted on. Both are paths or data frames."""
-    spec, spec_path = (spec, None) if isinstance(spec, Spec) else (load_spec(spec), Path(spec))
+    given, spec_path = (spec, None) if isinstance(spec, Spec) else (load_spec(spec), Path(spec))
+    split, gate = pass_gate(given, data, holdout, progress)
+    fitted, pairs = gate.fit(progress=progress)
+    return Training(gate.spec, given, spec_path, split, fitted, gate, pairs)
+
+
+def pass_gate(spec: Spec, data: Any, holdout: Any, progress: Progress) -> tuple[Split, ProxyGate]:
+    spec = screen(spec)
     progress("Reading the loans")
     split = split_sample(spec, data, holdout)
-    return Training(spec, spec_path, split, fit(spec, split.fit, progress=progress))
+    progress("Checking the inputs")
+    return split, ProxyGate(spec, split.fit)

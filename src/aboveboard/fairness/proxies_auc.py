@@ -1,0 +1,121 @@
+"""How well cells tell two classes apart, on rows that were left out of the estimate.
+
+Each fold is ranked by rates from the other folds, so an input gains nothing from having many levels. Rows are compared
+only within their fold: across folds, a class's own absence from the estimate would drag the AUC below one half.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from aboveboard.fairness.groups import Floats
+from aboveboard.fairness.proxies_cells import Cells, Codes
+from aboveboard.scorecard.fitting.patterns import find_patterns
+
+FOLDS = 5
+PRIOR_ROWS = 4.0
+"""A cell's rate shrinks toward its surroundings as if it held this many more rows of the rarer class."""
+CHANCE_ERRORS = 3.0
+JOINT_ROWS = 20_000
+JOINT_SWEEPS = 3
+JOINT_RIDGE = 50.0
+
+
+def shuffled_ranks(columns: Sequence[NDArray[Any]]) -> Codes:
+    """A fixed random place for each row. It follows from the rows' contents, so their order changes nothing."""
+    height = len(columns[0])
+    patterns = find_patterns((each.astype(np.float64) for each in columns), np.zeros(height, np.bool_), np.ones(height))
+    ranks = np.empty(height, np.intp)
+    ranks[np.argsort(patterns.of_row, kind="stable")] = np.random.default_rng(0).permutation(height)
+    return ranks
+
+
+def effective_rows(weight: Floats) -> float:
+    """Kish's effective sample size."""
+    return float(weight.sum() ** 2 / np.square(weight).sum()) if weight.any() else 0.0
+
+
+class Contrast:
+    """Two classes, as each row's weight in either. A row of an estimated group has weight in both."""
+
+    def __init__(self, first: Floats, second: Floats, ranks: Codes) -> None:
+        self._rows = np.flatnonzero(first + second > 0)
+        self._ranks = ranks[self._rows]
+        self._folds = self._ranks % FOLDS
+        self.sizes = effective_rows(first), effective_rows(second)
+        # With the classes weighted alike, a rate of one half is neutral and one row of the rarer class weighs 1.
+        self._weights = [each[self._rows] * min(self.sizes) / (each.sum() or 1) for each in (first, second)]
+
+    @property
+    def chance(self) -> float:
+        """The AUC that an unrelated input will hardly ever reach."""
+        if min(self.sizes) < FOLDS:
+            return 1.0
+        # The Mann-Whitney variance, doubled because each row serves both to estimate and to test.
+        variance = 2 * (1 / self.sizes[0] + 1 / self.sizes[1]) / 12
+        return min(0.5 + CHANCE_ERRORS * math.sqrt(variance), 1.0)
+
+    def auc(self, cells: Cells) -> float | None:
+        if min(self.sizes) < FOLDS:
+            return None
+        places = self._folds * cells.size + cells.codes[self._rows]
+        firsts, seconds = (np.bincount(places, each, FOLDS * cells.size).reshape(FOLDS, -1) for each in self._weights)
+        folds = []
+        for first, second in zip(firsts, seconds, strict=True):
+            rates = _shrunk_rates(firsts.sum(axis=0) - first, seconds.sum(axis=0) - second, cells.nests)
+            folds.append((rates, first, second))
+        return _pooled_auc(folds)
+
+    def joint_auc(self, inputs: Sequence[Codes]) -> float | None:
+        """The same for an additive logistic model of several inputs, on a sample that keeps the rarer class."""
+        if min(self.sizes) < FOLDS:
+            return None
+        weight = self._weights[0] + self._weights[1]
+        kept_share = np.minimum(weight / weight.sum() * JOINT_ROWS, 1) if len(weight) > JOINT_ROWS else 1.0
+        kept = self._ranks < kept_share * (self._ranks.max() + 1)
+        first, second = ((each / kept_share)[kept] for each in self._weights)
+        rarer = min(effective_rows(first), effective_rows(second))
+        first, second = first * rarer / first.sum(), second * rarer / second.sum()
+        columns, folds = [codes[self._rows[kept]] for codes in inputs], []
+        for fold in range(FOLDS):
+            held = self._folds[kept] == fold
+            log_odds = _additive_log_odds(columns, first * ~held, second * ~held)
+            folds.append((log_odds[held], first[held], second[held]))
+        return _pooled_auc(folds)
+
+
+def _shrunk_rates(first: Floats, second: Floats, nests: list[Codes]) -> Floats:
+    rates = np.full(len(first), first.sum() / (first.sum() + second.sum() or 1))
+    for nest in nests:
+        own, both = np.bincount(nest, first)[nest], np.bincount(nest, first + second)[nest]
+        rates = (own + 2 * PRIOR_ROWS * rates) / (both + 2 * PRIOR_ROWS)
+    return rates
+
+
+def _additive_log_odds(columns: list[Codes], first: Floats, second: Floats) -> Floats:
+    """Cyclic Newton steps on one table for each column, under a ridge."""
+    weight, log_odds = first + second, np.zeros(len(first))
+    tables = [np.zeros(codes.max() + 1) for codes in columns]
+    for _ in range(JOINT_SWEEPS):
+        for codes, table in zip(columns, tables, strict=True):
+            rate = expit(log_odds)
+            gradient = np.bincount(codes, first - weight * rate) - JOINT_RIDGE * table
+            step = np.clip(gradient / (np.bincount(codes, weight * rate * (1 - rate)) + JOINT_RIDGE), -2, 2)
+            table += step
+            log_odds += step[codes]
+    return log_odds
+
+
+def _pooled_auc(folds: list[tuple[Floats, Floats, Floats]]) -> float | None:
+    """Each fold is its predictions and the weight of either class at each. Ties count as half."""
+    ranked_rightly = pairs = 0.0
+    for predicted, first, second in folds:
+        place = np.unique(predicted.round(9), return_inverse=True)[1]
+        firsts, seconds = np.bincount(place, first), np.bincount(place, second)
+        ranked_rightly += (firsts * (seconds.cumsum() - seconds / 2)).sum()
+        pairs += firsts.sum() * seconds.sum()
+    return round(float(ranked_rightly / pairs), 4) if pairs else None
