@@ -1,6 +1,8 @@
 """Which loans a card is fitted on and which are held out, with a count at every exclusion."""
 
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -42,10 +44,11 @@ class Exclusion(NamedTuple):
 
 
 class Source(NamedTuple):
-    """A table as it was read, and how many of its rows each rule left out."""
+    """A table as it was read, and how many of its rows each rule left out. A data frame has no `path`."""
 
     table: Table
     exclusions: list[Exclusion]
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,8 @@ def read_sample(spec: Spec, source: Any) -> tuple[Sample, Source]:
         exclusions.append(Exclusion(cause, int((kept & excluded).sum())))
         kept &= ~excluded
     sample = Sample(table, np.arange(table.height), bad, weight, dates)
-    return sample if kept.all() else sample.take(kept), Source(table, exclusions)
+    path = Path(source) if isinstance(source, str | PathLike) else None
+    return sample if kept.all() else sample.take(kept), Source(table, exclusions, path)
 
 
 def read_outcomes(table: Table, outcome: Outcome, dates: pl.Series | None, as_of: Any) -> tuple[Mask, dict[str, Mask]]:
