@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from aboveboard.fairness.groups import Floats
@@ -64,11 +65,15 @@ class Contrast:
             return None
         places = self._folds * cells.size + cells.codes[self._rows]
         firsts, seconds = (np.bincount(places, each, FOLDS * cells.size).reshape(FOLDS, -1) for each in self._weights)
-        folds = []
+        shapes, trends = [], []
         for first, second in zip(firsts, seconds, strict=True):
-            rates = _shrunk_rates(firsts.sum(axis=0) - first, seconds.sum(axis=0) - second, cells.nests)
-            folds.append((rates, first, second))
-        return _pooled_auc(folds)
+            others = firsts.sum(axis=0) - first, seconds.sum(axis=0) - second
+            rates = _shrunk_rates(*others, cells.nests)
+            shapes.append((rates, first, second))
+            if cells.ordered:
+                trend = _trend(*(each[: cells.ordered] for each in others))
+                trends.append((np.concatenate([trend, rates[cells.ordered :]]), first, second))
+        return max((auc for auc in map(_pooled_auc, (shapes, trends)) if auc is not None), default=None)
 
     def joint_auc(self, inputs: Sequence[Codes]) -> float | None:
         """The same for an additive logistic model of several inputs, on a sample that keeps the rarer class."""
@@ -94,6 +99,14 @@ def _shrunk_rates(first: Floats, second: Floats, nests: list[Codes]) -> Floats:
         own, both = np.bincount(nest, first)[nest], np.bincount(nest, first + second)[nest]
         rates = (own + 2 * PRIOR_ROWS * rates) / (both + 2 * PRIOR_ROWS)
     return rates
+
+
+def _trend(first: Floats, second: Floats) -> Floats:
+    """The rates that fit best if they may only rise, or only fall."""
+    weight = first + second + 1e-9
+    rates = (first + 0.5e-9) / weight
+    fits: list[Floats] = [isotonic_regression(rates, weights=weight, increasing=up).x for up in (True, False)]
+    return min(fits, key=lambda fitted: float(weight @ (fitted - rates) ** 2))
 
 
 def _additive_log_odds(columns: list[Codes], first: Floats, second: Floats) -> Floats:

@@ -9,26 +9,29 @@ from aboveboard.scorecard import engine
 from aboveboard.scorecard.inputs import InputReader
 from aboveboard.scorecard.outline import outline
 from aboveboard.scorecard.scorer import Scorecard
-from aboveboard.scorecard.spec import Spec
+from aboveboard.scorecard.spec import FeatureSpec, Spec
 from aboveboard.tables import Table
 
 QUANTILES = (4, 16, 64, 256)
+FEW_VALUES = 16
+VALUES_PER_CELL = 25
 
 Codes = NDArray[np.intp]
 
 
 class Cells(NamedTuple):
-    """`nests` gives each cell's place in ever finer groupings. The last is the cells themselves."""
+    """`nests` gives each cell's place in ever finer groupings. A trend is sought along the first `ordered` cells."""
 
     codes: Codes
     nests: list[Codes]
+    ordered: int = 0
 
     @property
     def size(self) -> int:
-        return len(self.nests[-1])
+        return len(self.nests[0])
 
     def coarse(self) -> Codes:
-        return self.nests[: len(QUANTILES) // 2][-1][self.codes]
+        return self.nests[:2][-1][self.codes]
 
 
 def input_cells(spec: Spec, table: Table) -> dict[str, Cells]:
@@ -39,7 +42,7 @@ def input_cells(spec: Spec, table: Table) -> dict[str, Cells]:
         if given.is_text:
             cells[feature.name] = level_cells(table.levels(str(feature.column)).codes + 1)
         else:
-            cells[feature.name] = number_cells(values, [code.value for code in given.special])
+            cells[feature.name] = number_cells(values, given)
     return cells
 
 
@@ -57,11 +60,20 @@ def level_cells(codes: NDArray[Any]) -> Cells:
     return Cells(codes.astype(np.intp), [np.arange(int(codes.max()) + 1)])
 
 
-def number_cells(values: NDArray[Any], special: list[float]) -> Cells:
+def number_cells(values: NDArray[Any], given: FeatureSpec) -> Cells:
+    """Each area has its own median income, so narrow cells would only name the area again.
+
+    A card with a declared direction cannot pick out single values, so neither does the gate: it follows the trend, and
+    looks for other shapes only in cells that hold many different values.
+    """
     distinct, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    off_scale = ~np.isfinite(distinct) | np.isin(distinct, special)
+    off_scale = ~np.isfinite(distinct) | np.isin(distinct, [code.value for code in given.special])
     counts = np.where(off_scale, 0, counts)
     middles = (counts.cumsum() - counts / 2) / max(counts.sum(), 1)
     nests = [np.where(off_scale, count + off_scale.cumsum(), middles * count).astype(np.intp) for count in QUANTILES]
-    _, first, cell = np.unique(nests[-1], return_index=True, return_inverse=True)
-    return Cells(cell[place], [*(nest[first] for nest in nests[:-1]), np.arange(len(first))])
+    finest, first, cell = np.unique(nests[-1], return_index=True, return_inverse=True)
+    nests = [nest[first] for nest in nests]
+    if given.risk == "free" or (len(distinct) <= FEW_VALUES and not given.lookup):
+        return Cells(cell[place], nests)
+    wide = sum(count * VALUES_PER_CELL <= len(distinct) for count in QUANTILES)
+    return Cells(cell[place], nests[: max(wide, 1)], ordered=int((finest < QUANTILES[-1]).sum()))
