@@ -11,16 +11,18 @@ from aboveboard.errors import InputError
 if TYPE_CHECKING:
     from aboveboard.scorecard.estimator import ScorecardClassifier
     from aboveboard.scorecard.scorer import Scorecard, load
+    from aboveboard.workflows.monitor import monitor
     from aboveboard.workflows.train import train
 
 _HOMES = {
     "Scorecard": "scorecard.scorer",
     "ScorecardClassifier": "scorecard.estimator",
     "load": "scorecard.scorer",
+    "monitor": "workflows.monitor",
     "train": "workflows.train",
 }
 
-__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "load", "train"]
+__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "load", "monitor", "train"]
 __version__ = "0.1.0"
 
 

@@ -83,7 +83,7 @@ def read_table(spec: Spec, source: Any) -> Table:
 def read_sample(spec: Spec, source: Any) -> tuple[Sample, Source]:
     table, target = read_table(spec, source), spec.target
     table.require([*columns_of(spec), *filter(None, [target.column, spec.id, spec.date, spec.weight, target.bad_date])])
-    weight = _weights(table, spec.weight) if spec.weight else np.ones(table.height)
+    weight = read_weights(table, spec.weight) if spec.weight else np.ones(table.height)
     dates = table.dates(spec.date) if spec.date else None
     bad, reasons = read_outcomes(table, outcome_of(spec), dates, target.as_of)
     if dates is not None:
@@ -134,7 +134,7 @@ def require_both_outcomes(spec: Spec, sample: Sample) -> None:
     )
 
 
-def _weights(table: Table, column: str) -> NDArray[np.float64]:
+def read_weights(table: Table, column: str) -> NDArray[np.float64]:
     weight = table.numbers(column)
     if (faulty := np.flatnonzero(~(weight >= 0))).size:
         raise InputError(f"{table.place(int(faulty[0]), column)}: the weight is missing or negative. Give 0 or more.")

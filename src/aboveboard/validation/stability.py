@@ -1,7 +1,5 @@
 """The population stability index, the score bands that it is measured on, and calendar periods."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
@@ -13,17 +11,17 @@ SMALLEST_SHARE = 1e-4
 MOST_PERIODS = 24
 
 
-def psi(baseline: ArrayLike, current: ArrayLike) -> Any:
-    """Sum of (current - baseline) * ln(current / baseline) over the last axis of two arrays of counts or shares.
+def psi(baseline: ArrayLike, current: ArrayLike) -> float:
+    """Sum of (current - baseline) * ln(current / baseline) over bins, given as counts or as shares.
 
     A share is taken as at least SMALLEST_SHARE, so an empty bin is finite, and one that is empty in both adds nothing.
     """
     before, after = (np.maximum(shares(counts), SMALLEST_SHARE) for counts in (baseline, current))
-    return ((after - before) * np.log(after / before)).sum(axis=-1)
+    return float(((after - before) * np.log(after / before)).sum())
 
 
 def shares(counts: ArrayLike) -> Floats:
-    return np.asarray(np.divide(counts, np.sum(counts, axis=-1, keepdims=True)))
+    return np.asarray(np.divide(counts, np.sum(counts)))
 
 
 def band_edges(scores: ArrayLike, weight: ArrayLike, bands: int = BANDS) -> NDArray[np.int64]:
@@ -45,7 +43,7 @@ def band_weights(edges: NDArray[np.int64], scores: ArrayLike, weight: ArrayLike)
 
 
 def periods_of(dates: pl.Series) -> dict[str, NDArray[np.uint32]]:
-    """The rows in each month, oldest first; or in each quarter or year if that makes too many. Undated rows are in none."""
+    """The rows in each month, oldest first; or in each quarter or year if that makes too many."""
     year, month = dates.dt.year(), dates.dt.month()
     for length in (1, 3, 12):
         starts = year * 12 + (month - 1) // length * length

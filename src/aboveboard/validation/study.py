@@ -61,7 +61,7 @@ def _score_psi(
     scores: NDArray[np.int64], weight: Floats, baseline: slice, current: slice | NDArray[np.uint32]
 ) -> float:
     edges = band_edges(scores[baseline], weight[baseline])
-    return float(psi(*(band_weights(edges, scores[rows], weight[rows]) for rows in (baseline, current))))
+    return psi(*(band_weights(edges, scores[rows], weight[rows]) for rows in (baseline, current)))
 
 
 def _periods(card: Card, split: Split, scores: NDArray[np.int64], weight: Floats) -> Iterator[Period]:

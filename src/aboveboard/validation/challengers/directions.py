@@ -1,4 +1,4 @@
-"""What the declared directions cost: all together by a refit, and one by one by a correction to that feature's table."""
+"""What the declared directions cost: all together by a refit, and one by one by a correction to one table."""
 
 from typing import NamedTuple
 

@@ -50,7 +50,7 @@ class Contribution:
 
 @dataclass(frozen=True)
 class Explanation:
-    """One held-out loan, by its row in its table, from 1. `base` plus the contributions is `output`; more is riskier."""
+    """One held-out loan, by its table's row, from 1. `base` plus the contributions is `output`; more is riskier."""
 
     row: int
     score: int
@@ -102,7 +102,7 @@ class DirectionCost:
 
 @dataclass(frozen=True)
 class Directions:
-    """`all_lifted` is from a whole refit with no directions. `method` says how each one was measured; costliest first."""
+    """`all_lifted` is from a whole refit with no directions. `features` is costliest first, measured by `method`."""
 
     all_lifted: Estimate
     rows_fitted: int

@@ -1,0 +1,1 @@
+"""A released card against new applicants: drift, outcomes, and the alerts that they raise."""
