@@ -1,5 +1,6 @@
 """A spec and its loans in, a certified scorecard out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,8 @@ from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec
 
 FIRST_ROUNDS, FIRST_SWEEPS = 9, 4
-LAST_ROUNDS, LAST_SWEEPS = 3, 12
+LAST_ROUNDS, LAST_SWEEPS = 2, 12
+TIGHTENINGS, TIGHTENING = 3, 3.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ def fit(
     sample: Sample,
     *,
     pairs: bool = True,
+    barred_pairs: Collection[tuple[str, ...]] = (),
     most_bins: int | None = None,
     tilt: Tilt | None = None,
     progress: Progress = silent,
@@ -56,10 +59,13 @@ def fit(
         descent.run(FIRST_ROUNDS, FIRST_SWEEPS)
         if pairs and spec.size == "full":
             progress("Searching for pairs")
-            add_pairs(descent)
-        descent.run(LAST_ROUNDS - 1, LAST_SWEEPS)
+            named = dict(zip(spec.features, effects, strict=True))
+            add_pairs(descent, [{named[name] for name in pair} for pair in barred_pairs])
+        descent.run(LAST_ROUNDS, LAST_SWEEPS)
         prune(descent)
-        descent.run(1, 2 * LAST_SWEEPS, learn=False)
+        for _ in range(TIGHTENINGS):
+            descent.tighten(TIGHTENING)
+            descent.run(1, LAST_SWEEPS, learn=False)
         progress("Rounding to whole points")
         rounded_pairs = round_pairs(descent, per_logit)
         rounded = {

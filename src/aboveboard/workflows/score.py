@@ -28,7 +28,7 @@ def score_file(
     table = tables.read(file, columns=scorecard.columns, **reading)
     scores = scorecard.score(table, reasons=reasons, method=method)
     tables.write(scores, output)
-    remarks = []
+    remarks = list(table.notes)
     if card.id_column and not table.has(card.id_column):
         remarks.append(f"{table.origin} has no column {card.id_column!r}, so `id` is the row number.")
     if card.calibration.basis == "sample":

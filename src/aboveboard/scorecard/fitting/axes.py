@@ -16,12 +16,12 @@ from aboveboard.scorecard.fitting.numerics import (
     shares,
 )
 
-SMOOTH_SHAPES = 10
+SMOOTH_SHAPES = 8
 OWN_LEVELS = 9
 MOST_LEVELS_MERGED = 512
 MOST_OFF_SCALE = 6
-OWN_EFFECT_WEIGHT = 1.0
-EVENNESS = 3.5
+OWN_EFFECT_WEIGHT = 0.4
+EVENNESS = 5.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,6 +55,11 @@ class Descent:
             self._rounds += 1
             self._take_stock()
 
+    def tighten(self, factor: float) -> None:
+        of_pairs = [steps for surface in self.surfaces for steps in surface.steps.values()]
+        for steps in [*filter(None, (effect.steps for effect in self.effects)), *of_pairs]:
+            steps.tighten(factor)
+
     def drop(self, surfaces: list[Surface]) -> None:
         self.surfaces = [surface for surface in self.surfaces if surface not in surfaces]
         self._take_stock()
@@ -64,8 +69,8 @@ class Descent:
 
     def left_out_gain(self, term: Term) -> float:
         """The log-likelihood that a table adds for loans that it was not fitted on, leaving each one out in turn."""
-        without = self.log_odds - term.values[term.codes]
-        effect = term.values[term.codes] - term.variances[term.codes] * self.gradient
+        own = term.own_part()[term.codes]
+        without, effect = self.log_odds - own, own - term.variances[term.codes] * self.gradient
         normaliser = _softplus(without + effect) - _softplus(without)
         return float(
             ((self.patterns.bad_weight + self._push) * effect - self.patterns.weight * normaliser).sum() / self._unit

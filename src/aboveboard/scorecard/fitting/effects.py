@@ -37,6 +37,10 @@ class Term(ABC):
     def solve(self, gradient: Floats) -> Floats:
         """The best values with every other table held still."""
 
+    def own_part(self) -> Floats:
+        """The values, less what simpler tables would take over if this one went."""
+        return self.values - self.values @ shares(self.curvature)
+
     def _pull(self, gradient: Floats) -> Floats:
         """The gradient as it would be with this table at zero."""
         return gradient + self.curvature * self.values

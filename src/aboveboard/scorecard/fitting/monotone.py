@@ -28,6 +28,10 @@ class Steps:
         self.stiffness = self._relative_stiffness / (variances.mean(axis=1, keepdims=True) + 1e-9)
         return self._precision(np.ones(self.actual.shape))
 
+    def tighten(self, factor: float) -> None:
+        """Stiffer springs explore more slowly, but leave less for the final repair to undo."""
+        self._relative_stiffness *= factor
+
     def binding(self) -> Floats:
         """What the constraints that bind add to the precision: such steps are not free to follow noise."""
         return self._precision(BINDING_STIFFNESS * (self.multipliers > 0))

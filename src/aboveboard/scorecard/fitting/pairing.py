@@ -1,6 +1,7 @@
 """Choosing pairs: the evidence for each proposes it, and it stays only if it helps on loans left out of its fit."""
 
 import itertools
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from aboveboard.scorecard.card import MAX_PAIRS
 from aboveboard.scorecard.fitting.axes import Axis, axis_of
 from aboveboard.scorecard.fitting.descent import Descent
-from aboveboard.scorecard.fitting.numerics import Floats, cell_totals
+from aboveboard.scorecard.fitting.effects import Effect
+from aboveboard.scorecard.fitting.numerics import Floats, cell_totals, shares
 from aboveboard.scorecard.fitting.surfaces import Surface, smooth_basis
 
 STAGES = 2
@@ -17,13 +19,15 @@ SPARE = 8
 ROUNDS = 3
 SWEEPS = 8
 LEAST_EVIDENCE = 0.2
-LEAST_GAIN = 0.0
+LEAST_JOINT_EVIDENCE = 1.0
+LEAST_GAIN = 0.1
 MOST_FEATURES = 32
 MOST_PATTERNS = 300_000
 SCREENED_SHAPES = 5
 VARIANCES = 10.0 ** np.arange(-4, 0.6, 0.25)
 ROUGH_VARIANCES = 3 * VARIANCES
-PRIOR_PAIRS = 40
+PRIOR_PAIRS = 20
+NULL_SHARE = 0.3
 
 
 class Candidate(NamedTuple):
@@ -34,16 +38,14 @@ class Candidate(NamedTuple):
     rough: bool
 
 
-def add_pairs(descent: Descent) -> None:
+def add_pairs(descent: Descent, barred: Collection[set[Effect]] = ()) -> None:
     effects = descent.effects
     if len(effects) > MOST_FEATURES:
         strongest = sorted(effects, key=descent.left_out_gain, reverse=True)[:MOST_FEATURES]
         effects = [effect for effect in effects if effect in strongest]
     axes = [axis for effect in effects if (axis := axis_of(effect))]
-    untried = {
-        rough: [pair for pair in itertools.combinations(axes, 2) if not rough or _can_be_rough(pair)]
-        for rough in (False, True)
-    }
+    allowed = [pair for pair in itertools.combinations(axes, 2) if {axis.effect for axis in pair} not in barred]
+    untried = {rough: [pair for pair in allowed if not rough or _can_be_rough(pair)] for rough in (False, True)}
     for _ in range(STAGES):
         candidates = [candidate for rough, pairs in untried.items() for candidate in _screen(descent, pairs, rough)]
         before = len(descent.surfaces)
@@ -91,10 +93,12 @@ def _screen(descent: Descent, pairs: list[tuple[Axis, Axis]], rough: bool) -> li
         curves.append(
             _rough_evidence(gradient, curvature) if rough else _smooth_evidence(first, second, gradient, curvature)
         )
+    if (posterior := _posterior(np.array(curves))) is None:
+        return []
     grid = ROUGH_VARIANCES if rough else VARIANCES
     return [
-        Candidate(float(np.interp(np.log(variance), np.log(grid), curve)), *pair, variance, rough)
-        for pair, curve, variance in zip(pairs, curves, _posterior(np.array(curves)) @ grid, strict=True)
+        Candidate(float(np.interp(np.log(variance), np.log(grid), curve, left=0)), *pair, variance, rough)
+        for pair, curve, variance in zip(pairs, curves, posterior @ grid + 1e-12, strict=True)
     ]
 
 
@@ -119,11 +123,16 @@ def _rough_evidence(gradient: Floats, curvature: Floats) -> Floats:
     return np.asarray(by_cell.sum(axis=(1, 2)) / 2)
 
 
-def _posterior(evidence: Floats) -> Floats:
-    """[pair, variance], under a prior learned from all the pairs: where most are noise, a lucky one is doubted."""
-    likelihood = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    prior = start = VARIANCES**-0.5 / (VARIANCES**-0.5).sum()
+def _posterior(evidence: Floats) -> Floats | None:
+    """[pair, variance], under a prior learned from all the pairs: where most are noise, a lucky one is doubted.
+
+    None if the pairs, taken together, are hardly likelier than having no interactions at all.
+    """
+    evidence = np.pad(evidence, ((0, 0), (0, 1)))  # the last variance is zero
+    peaks = evidence.max(axis=1, keepdims=True)
+    likelihood = np.exp(evidence - peaks)
+    prior = start = np.append((1 - NULL_SHARE) * shares(VARIANCES**-0.5), NULL_SHARE)
     for _ in range(30):
         posterior = likelihood * prior / (likelihood @ prior)[:, None]
-        prior = posterior.sum(axis=0) + PRIOR_PAIRS * start
-    return np.asarray(posterior)
+        prior = shares(posterior.sum(axis=0) + PRIOR_PAIRS * start)
+    return posterior[:, :-1] if np.log(likelihood @ prior).sum() + peaks.sum() > LEAST_JOINT_EVIDENCE else None

@@ -16,8 +16,7 @@ from aboveboard.scorecard.fitting.effects import Effect
 from aboveboard.scorecard.fitting.numerics import Floats, Indices, group_means, groups_after, merge_order, shares
 
 MOST_LEVELS_MERGED = 400
-BIN_PRICE = 0.02
-LEFT_OUT_WEIGHT = 1.0
+BIN_PRICE = 0.08  # in log-likelihood
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ def _merged(descent: Descent, effect: Effect, values: Floats, slots: Indices, mo
         groups = groups_at(merges)
         change = group_means(groups, values, effect.curvature)[groups] - values
         left_out = gradient @ change - noise @ effect.covariance_with(groups)
-        return float(LEFT_OUT_WEIGHT * left_out - effect.curvature @ change**2 / 2 + BIN_PRICE * merges)
+        return float(left_out - effect.curvature @ change**2 / 2 + BIN_PRICE * merges)
 
     return groups_at(max(range(len(order), min(max(count - most_bins, 0), len(order)) - 1, -1), key=worth))
 

@@ -54,6 +54,9 @@ class Surface(Term):
             steps.observe(coefficients)
         return np.asarray(self._basis @ coefficients)
 
+    def own_part(self) -> Floats:
+        return _without_margins(self.values[:, None], self.curvature.reshape(self.table.shape), 1e-3)[:, 0]
+
     def _learn(self, squares: Floats, information: Floats) -> None:
         prior = self._variance * self._shape_sizes
         determined = 1 - np.diag(inverse(information + np.diag(1 / prior))) / prior
@@ -74,7 +77,7 @@ def cell_basis(curvature: Floats) -> Floats:
     return _without_margins(np.eye(curvature.size)[:, occupied.ravel()], curvature)
 
 
-def _without_margins(basis: Floats, curvature: Floats) -> Floats:
+def _without_margins(basis: Floats, curvature: Floats, ridge: float = MARGIN_RIDGE) -> Floats:
     """Remove what the features' own tables could do, where applicants really are. The tables then barely compete."""
     height, width = curvature.shape
     rows, columns = np.eye(height, height - 1), np.eye(width, width - 1)
@@ -83,5 +86,6 @@ def _without_margins(basis: Floats, curvature: Floats) -> Floats:
     )
     margins = margins.reshape(curvature.size, -1)
     weighted = margins.T * curvature.ravel()
-    ridge = MARGIN_RIDGE * np.eye(len(weighted))
-    return np.asarray(basis - margins @ np.linalg.solve(weighted @ margins + ridge, weighted @ basis))
+    return np.asarray(
+        basis - margins @ np.linalg.solve(weighted @ margins + ridge * np.eye(len(weighted)), weighted @ basis)
+    )
