@@ -11,18 +11,20 @@ from aboveboard.errors import InputError
 if TYPE_CHECKING:
     from aboveboard.scorecard.estimator import ScorecardClassifier
     from aboveboard.scorecard.scorer import Scorecard, load
+    from aboveboard.workflows.audit import audit
     from aboveboard.workflows.monitor import monitor
     from aboveboard.workflows.train import train
 
 _HOMES = {
     "Scorecard": "scorecard.scorer",
     "ScorecardClassifier": "scorecard.estimator",
+    "audit": "workflows.audit",
     "load": "scorecard.scorer",
     "monitor": "workflows.monitor",
     "train": "workflows.train",
 }
 
-__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "load", "monitor", "train"]
+__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "audit", "load", "monitor", "train"]
 __version__ = "0.1.0"
 
 

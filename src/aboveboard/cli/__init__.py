@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import aboveboard
-from aboveboard.cli import card, certify, demo, explain, monitor, score, train
+from aboveboard.cli import audit, card, certify, demo, explain, monitor, score, train
 from aboveboard.errors import InputError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(certify.certify)
 app.command()(score.score)
 app.command()(explain.explain)
 app.add_typer(card.app, name="card")
+app.command(cls=audit.ListingCommand)(audit.audit)
 app.command()(monitor.monitor)
 
 

@@ -39,6 +39,7 @@ class Attribute:
     reference: str
     codes: NDArray[np.int32]
     probabilities: Floats | None = None
+    note: str | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -83,10 +84,15 @@ def attributes_of(spec: Spec, table: Table, *, require_reference: bool = True) -
 
     A reference that no row has is taken for a slip, unless `require_reference` is off, as suits a small batch.
     """
-    return [
+    from aboveboard.fairness.bisg import estimate_race
+
+    attributes = [
         read_attribute(name, protected, table, require_reference=require_reference)
         for name, protected in spec.protected.items()
     ]
+    if estimate := spec.fairness.estimate:
+        attributes.append(estimate_race(estimate, table, require_matches=require_reference))
+    return attributes
 
 
 def attribute_columns(spec: Spec) -> list[str]:
