@@ -1,9 +1,14 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.output import print_json, showing_progress
+from aboveboard.cli.output import note, print_json, showing_progress
+
+if TYPE_CHECKING:
+    from aboveboard.workflows.report.summary import Summary
+
+MOST_FINDINGS_SHOWN = 5
 
 
 def train(
@@ -16,11 +21,39 @@ def train(
 ) -> None:
     """Fit and certify a scorecard, and write its report."""
     with showing_progress() as progress:
+        from aboveboard.workflows.model_folder import write_model
+        from aboveboard.workflows.report.summary import summarize
         from aboveboard.workflows.train import train
 
         training = train(spec, data, holdout, progress=progress)
-        written = training.save(output, report=not no_report, progress=progress)
+        summary = summarize(training, write_model(training, output, not no_report, progress))
+    for line in summary.notes:
+        note(line)
     if as_json:
-        print_json({"hash": training.scorecard.hash, "files": written})
+        print_json(summary)
     else:
-        print("\n".join(f"Wrote {path}" for path in written))
+        _show(summary, training.remarks)
+
+
+def _show(summary: "Summary", remarks: list[str]) -> None:
+    from aboveboard.reports.formats import count, counted, number
+
+    auc = "undefined" if summary.holdout_auc is None else number(summary.holdout_auc, 4)
+    print(f"{summary.name}: {counted(summary.features, 'feature')} and {counted(summary.pairs, 'pair')}")
+    print(f"Fitted on {counted(summary.rows_fitted, 'row')}. Hold-out AUC {auc}, on {count(summary.rows_held_out)}.")
+    print(f"Certified: {counted(summary.claims_proved, 'claim')} proved for every possible applicant.")
+    for cause, rows in summary.rows_left_out.items():
+        print(f"Left out {counted(rows, 'row')}: {cause[0].lower()}{cause[1:]}.")
+    for remark in remarks:
+        print(remark)
+    if findings := summary.findings:
+        print("\nFindings:")
+        for finding in findings[:MOST_FINDINGS_SHOWN]:
+            print(f"  {finding.severity:<6}  {finding.title}")
+        if others := findings[MOST_FINDINGS_SHOWN:]:
+            print(f"  and {len(others)} more in the report")
+    print()
+    for path in summary.removed:
+        print(f"Removed {path}, which was about another card")
+    for path in summary.files:
+        print(f"Wrote {path}")

@@ -65,12 +65,12 @@ def label(x: float, y: float, text: str, anchor: Literal["start", "middle", "end
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{safe}</text>'
 
 
-def spaced_labels(labels: Iterable[tuple[float, str]], y: float) -> list[str]:
-    """Centered labels from left to right, without those that would touch the one before or leave the picture."""
+def spaced_labels(labels: Iterable[tuple[float, str]], y: float, right: float = WIDTH, gap: float = 8) -> list[str]:
+    """Centered labels from left to right, without those that would touch the one before or pass `right`."""
     shapes, taken = [], 0.0
     for x, text in labels:
         half = len(text) * CHARACTER_WIDTH / 2
-        if x - half >= taken and x + half <= WIDTH:
+        if x - half >= taken and x + half <= right:
             shapes.append(label(x, y, text))
-            taken = x + half + 8
+            taken = x + half + gap
     return shapes

@@ -59,7 +59,7 @@ class Training:
         """Write the scorecard and its report, all or none."""
         from aboveboard.workflows.model_folder import write_model
 
-        return write_model(self, Path(folder), report, progress)
+        return write_model(self, Path(folder), report, progress).files
 
     def _cost(self, left_out: Measured) -> float | None:
         from aboveboard.validation.discrimination import auc

@@ -11,7 +11,7 @@
 )
 #let small = text.with(size: 8.5pt, fill: muted)
 
-#set document(title: source.title + ": " + source.genre, date: none)
+#set document(title: source.title + ": " + source.genre, description: source.footer, date: none)
 #set page(
   paper: "a4",
   margin: (x: 19mm, top: 19mm, bottom: 22mm),

@@ -1,0 +1,129 @@
+"""The first page, for a reader who will read no other, and the findings in full."""
+
+from collections.abc import Iterator
+
+from aboveboard.reports.document import (
+    Block,
+    Code,
+    Fields,
+    KeyFigure,
+    KeyFigures,
+    Link,
+    Paragraph,
+    Section,
+    Strong,
+    Table,
+    Tag,
+    Text,
+)
+from aboveboard.reports.formats import count, counted, listed, number, percent, signed, span
+from aboveboard.reports.model.facts import Facts
+from aboveboard.reports.model.findings import Finding
+from aboveboard.reports.model.terms import TERMS
+
+MOST_ON_FIRST_PAGE = 7
+
+_SECTION_OF_AREA = {"calibration": "scale", "documentation": "purpose"}
+
+
+def first_page(facts: Facts) -> list[Block]:
+    shown = facts.findings[:MOST_ON_FIRST_PAGE]
+    rows: list[list[Text]] = [
+        [_severity(each), [Strong(f"{each.title}. "), each.detail], _section_link(each)] for each in shown
+    ]
+    others = len(facts.findings) - len(shown)
+    findings: list[Block] = [Table(["Severity", "Finding", "Area"], rows, "lwl")]
+    if others:
+        findings.append(
+            Paragraph([Link(counted(others, "more finding"), "findings"), ", none more severe than these."], small=True)
+        )
+    return [
+        Paragraph(_in_brief(facts)),
+        KeyFigures(list(_key_figures(facts))),
+        Section("What needs attention", findings),
+        Paragraph(
+            "Generated from the data. It is evidence for a validator and an approver, and does not replace either.",
+            small=True,
+        ),
+    ]
+
+
+def findings_section(facts: Facts) -> Section:
+    entries: list[tuple[Text, Text]] = [
+        ([_severity(each), " ", _section_link(each)], [Strong(f"{each.title}. "), each.detail, " ", Code(each.id)])
+        for each in facts.findings
+    ]
+    introduction = Paragraph(
+        "Most severe first. A high finding should be settled before the card is used, a medium one needs a recorded "
+        "answer, and a low one is for information. Each ends with the id under which report.json lists it."
+    )
+    return Section("All findings", [introduction, Fields(entries)], "findings")
+
+
+def _in_brief(facts: Facts) -> str:
+    card, data, terms = facts.card, facts.data, TERMS[facts.card.outcome.kind]
+    pairs = f" and {counted(len(card.pairs), 'pair')} of them" if card.pairs else ""
+    text = (
+        f"This scorecard ranks applicants by the risk of {terms.event}, adding up whole points for "
+        f"{counted(len(card.features), 'feature')}{pairs}. It was fitted on {counted(data.fit.loans, terms.record)} "
+        f"and tested on {count(data.holdout.loans)}{' newer ones' if facts.validation.out_of_time else ''}."
+    )
+    if strongest := [each.label for each in sorted(card.features, key=lambda each: -each.gain)[:3] if each.gain > 0]:
+        text += f" It draws most on {listed(strongest)}."
+    at_cutoff = next((each for each in facts.validation.holdout.cutoffs if each.role == "card"), None)
+    if at_cutoff and at_cutoff.recall is not None:
+        text += (
+            f" The cut-off of {at_cutoff.cutoff} passes {percent(at_cutoff.approval_rate, 0)} of the hold-out and "
+            f"stops {percent(at_cutoff.recall, 0)} of its {terms.bads}."
+        )
+    return text
+
+
+def _key_figures(facts: Facts) -> Iterator[KeyFigure]:
+    auc, challenge = facts.validation.holdout.auc, facts.challenge
+    note = (
+        "Too few outcomes to tell"
+        if auc.low is None
+        else f"95% interval {span(auc.low, auc.high)}. Chance is 0.5, and perfect is 1."
+    )
+    yield KeyFigure("Hold-out AUC", number(auc.value), note)
+    if best := next((each for each in challenge.challengers if each.name == challenge.best), None):
+        gain = best.auc_gain
+        is_clear = gain.low is not None and gain.high is not None and gain.low * gain.high > 0
+        verdict = "A clear difference." if is_clear else "Within the margin of error."
+        yield KeyFigure(
+            "Against the best challenger",
+            signed(gain.value and -gain.value, 3),
+            f"AUC, less that of {best.label}. {verdict}",
+        )
+    yield (
+        KeyFigure(
+            "Certificate", "Holds", f"{counted(len(facts.certificate), 'claim')} proved for every possible applicant."
+        )
+        if facts.certificate
+        else KeyFigure("Certificate", "No claims", "The spec declares no direction to prove.")
+    )
+    yield _fairness_figure(facts)
+
+
+def _fairness_figure(facts: Facts) -> KeyFigure:
+    if not facts.fairness_tested:
+        return KeyFigure("Fairness", "Not tested", "Nothing here says how any protected group fares.")
+    ratios = [
+        (group.air, f"{comparison.attribute}: {group.group}")
+        for comparison in (facts.disparities.comparisons if facts.disparities else ())
+        for group in comparison.groups
+        if group.air is not None and group.verdict not in ("reference", "too few to tell")
+    ]
+    if not ratios:
+        return KeyFigure("Fairness", "Too few to tell", "No group is large enough to compare.")
+    ratio, group = min(ratios)
+    return KeyFigure("Lowest approval ratio", number(ratio, 2), f"For {group}, against its reference group.")
+
+
+def _severity(finding: Finding) -> Tag:
+    return Tag(finding.severity.capitalize(), finding.severity)
+
+
+def _section_link(finding: Finding) -> Link:
+    return Link(finding.area.capitalize(), _SECTION_OF_AREA.get(finding.area, finding.area))

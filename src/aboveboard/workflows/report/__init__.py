@@ -1,0 +1,1 @@
+"""Gathers what a model's report says, and judges which of it is a finding."""

@@ -1,0 +1,52 @@
+"""What `train` tells its user, with or without a report."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from aboveboard.reports.model.findings import Finding
+from aboveboard.validation.discrimination import auc
+from aboveboard.validation.samples import holdout_weights, scores_of
+from aboveboard.workflows.model_folder import Written
+from aboveboard.workflows.report.lineage import sources_of
+from aboveboard.workflows.train import Training
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`findings` is None without a report. `left_out` names the features that the proxy gate refused."""
+
+    name: str
+    hash: str
+    features: int
+    pairs: int
+    rows_fitted: int
+    rows_held_out: int
+    holdout_auc: float | None
+    claims_proved: int
+    left_out: list[str]
+    rows_left_out: dict[str, int]
+    notes: list[str]
+    findings: list[Finding] | None
+    files: list[Path]
+    removed: list[Path]
+
+
+def summarize(training: Training, written: Written) -> Summary:
+    scorecard, split, sources = training.scorecard, training.split, sources_of(training).values()
+    return Summary(
+        name=scorecard.card.name,
+        hash=scorecard.hash,
+        features=len(scorecard.tables.features),
+        pairs=len(scorecard.tables.pairs),
+        rows_fitted=len(split.fit),
+        rows_held_out=len(split.holdout),
+        holdout_auc=auc(scores_of(scorecard, split.holdout), split.holdout.bad, holdout_weights(training.spec, split)),
+        claims_proved=len(scorecard.certificate.checks),
+        left_out=[name for name in training.given_spec.features if name not in training.spec.features],
+        rows_left_out=dict(sum((Counter(dict(source.exclusions)) for source in sources), Counter())),
+        notes=[note for source in sources for note in source.table.notes],
+        findings=written.facts.findings if written.facts else None,
+        files=written.files,
+        removed=written.removed,
+    )
