@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import aboveboard
-from aboveboard.cli import audit, card, certify, demo, explain, monitor, score, train
+from aboveboard.cli import audit, card, certify, demo, explain, init, monitor, score, train
 from aboveboard.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 
 app.command()(demo.demo)
+app.command()(init.init)
 app.command()(train.train)
 app.command()(certify.certify)
 app.command()(score.score)
