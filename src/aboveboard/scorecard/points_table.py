@@ -100,9 +100,7 @@ def slot_texts(feature: Feature, slots: tuple[int, ...]) -> list[str]:
 def read_sheet(source: Any, spec: Spec, **reading: Any) -> Sheet:
     table = table_files.read(source, columns=[name for names in _HEADINGS.values() for name in names], **reading)
     if table.height > MAX_ROWS:
-        raise InputError(
-            f"{table.origin} has over {MAX_ROWS:,} rows, so it is not a points table. Check the order of the files."
-        )
+        raise InputError(f"{table.origin} has over {MAX_ROWS:,} rows, so it is not a points table. Name one instead.")
     base, rows = None, dict[tuple[str, ...], list[Row]]()
     aliases = _aliases(spec)
     for place, written, texts, points, flag in _lines(table):
@@ -139,7 +137,7 @@ def _lines(table: Table) -> Iterator[tuple[str, list[str], list[str], int | None
             continue
         if not np.isnan(points) and (points != round(points) or abs(points) > MAX_POINTS):
             raise InputError(
-                f"{table.place(at, columns['points'])}: {points:g} is not a whole number of at most {MAX_POINTS:,} points. "
+                f"{table.place(at, columns['points'])}: {points:g} is not a whole number up to {MAX_POINTS:,}. "
                 "Round the card's points as production does, or multiply them all by 10 or 100."
             )
         sides = [(above, row["bin"]), *([(row["feature_2"], row["bin_2"])] if row["feature_2"] or row["bin_2"] else [])]

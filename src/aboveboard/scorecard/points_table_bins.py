@@ -15,14 +15,12 @@ CONTINUED = "and "
 GROUP_OF = "group of "
 _JUST_ABOVE_ZERO = 1e-300  # the next float is subnormal, which spreadsheets and some databases refuse
 
-_MISSING = re.compile(
-    r"\(?(missing( values?)?|blank|empty|none|no (data|value|information)|unknown|not available)\)?|\."
-)
+_MISSING = re.compile(r"\(?(missing( values?)?|blank|empty|no (data|value|information)|unknown|not available)\)?|\.")
 _OTHER = re.compile(r"\(?((all|any) )?others?( values?)?\)?|else|otherwise|rest|(any|every)thing else")
 _NUMBER = r"[-+]?[$€£]?\s?[-+]?(?:inf(?:inity)?|∞|(?:\d(?:[\d.,' ]*\d)?|\.\d+)(?:e[-+]?\d+)?)\s?[%$€£]?|low|high"
 _SHAPES = [
-    (re.compile(shape.replace("LOW", f"(?P<low>{_NUMBER})").replace("HIGH", f"(?P<high>{_NUMBER})")), *closed)
-    for shape, *closed in [
+    (re.compile(shape.replace("LOW", f"(?P<low>{_NUMBER})").replace("HIGH", f"(?P<high>{_NUMBER})")), has_low, has_high)
+    for shape, has_low, has_high in [
         (r"(?:<=|=<|up to|at most) ?HIGH", False, True),
         (r"HIGH (?:or|and) (?:less|fewer|under|below|lower|younger)", False, True),
         (r"(?:<|under|below|less than|fewer than) ?HIGH", False, False),
@@ -37,6 +35,7 @@ _SHAPES = [
     ]
 ]
 _COMPARISON = re.compile(rf"({_NUMBER}) ?(<=?) ?[^\d<=>\s][^<=>]*?(<=?) ?({_NUMBER})")
+_DOUBTFUL = re.compile(r"[-+$€£ ]*([1-9]\d{0,2})([.,])\d{3}[ %$€£]*")
 _QUOTED = r'"(?:\\.|[^"\\])*"'
 _NUMBER_SEPARATOR = re.compile(
     r"%,%|\||[;,] (?![^\[(]*[\])])| or (?!more|less|fewer|over|under|above|below|[a-z]+er\b)"
@@ -54,6 +53,13 @@ class Span(NamedTuple):
 
 class Code(NamedTuple):
     value: float
+
+
+class Notation(NamedTuple):
+    """How to read a feature's edges. `typical` is the size of the loans' values, if they have one."""
+
+    style: NumberStyle
+    typical: float | None = None
 
 
 Part = Span | Code | Literal["missing", "other"] | tuple[str, ...]
@@ -91,11 +97,11 @@ def bin_text(feature: Feature, bin: Bin) -> str:
     """Text that reads back as exactly this bin."""
     if bin.kind == "range":
         low, has_low, high, has_high = span_of(feature, bin.lower, bin.upper)
-        return f"{'[' if has_low else '('}{number_text(low)}, {number_text(high)}{']' if has_high else ')'}"
+        return f"{'[' if has_low else '('}{_plain(low)}, {_plain(high)}{']' if has_high else ')'}"
     if bin.levels:
         return levels_text(bin.levels)
     if bin.value is not None:
-        return f"code {number_text(bin.value)}"
+        return f"code {_plain(bin.value)}"
     return "(missing)" if bin.kind == "missing" else "(any other value)"
 
 
@@ -103,7 +109,7 @@ def levels_text(levels: Sequence[str]) -> str:
     return json.dumps(list(levels), ensure_ascii=False)
 
 
-def number_parts(text: str, codes: Collection[float], style: NumberStyle | None) -> list[Part]:
+def number_parts(text: str, codes: Collection[float], notation: Notation) -> list[Part]:
     """What a cell names, for a feature that is a number. `codes` are its special codes."""
     plain = " ".join(text.lower().replace("≤", "<=").replace("≥", ">=").split())
     parts: list[Part] = []
@@ -116,12 +122,12 @@ def number_parts(text: str, codes: Collection[float], style: NumberStyle | None)
         elif piece in ("special", "special codes", "special values"):
             parts += map(Code, codes)
         elif single := re.fullmatch(rf"(code |special |'?= ?)?({_NUMBER})(?: \([a-z][^()]*\))?", piece):
-            value = _number(single[2], style)
+            value = _number(single[2], notation)
             if value not in codes and single[1] in ("code ", "special "):
                 raise InputError(f"the spec has no special code {number_text(value)}. Add it to `special`.")
             parts.append(Code(value) if value in codes else _checked(Span(value, True, value, True)))
         else:
-            parts.append(_checked(_span(piece, style)))
+            parts.append(_checked(_span(piece, notation)))
     return parts
 
 
@@ -142,6 +148,12 @@ def level_parts(text: str, known: Collection[str]) -> list[Part]:
         if levels:
             parts.append(tuple(dict.fromkeys(levels)))
     return parts
+
+
+def _plain(value: float) -> str:
+    """1.1250 cannot be taken for 1125."""
+    text = number_text(value)
+    return f"{text}0" if _DOUBTFUL.fullmatch(text) else text
 
 
 def _level_names(text: str, known: Collection[str]) -> tuple[list[str], bool]:
@@ -168,7 +180,7 @@ def _either(text: str, known: Collection[str]) -> list[str]:
     return names if are_known and level_key(text) not in known else [text.strip(' "')]
 
 
-def _span(text: str, style: NumberStyle | None) -> Span:
+def _span(text: str, notation: Notation) -> Span:
     if text in ("any", "any value", "all"):
         return Span(-math.inf, False, math.inf, False)
     if len(text) > 200:
@@ -176,13 +188,17 @@ def _span(text: str, style: NumberStyle | None) -> Span:
     if bracketed := re.fullmatch(r"([\[(\]])(.+)([\])\[])", text):
         separator = next((each for each in (";", ", ", ",") if each in bracketed[2]), " - ")
         if len(ends := bracketed[2].split(separator)) == 2:
-            return Span(_number(ends[0], style), bracketed[1] == "[", _number(ends[1], style), bracketed[3] == "]")
+            return Span(
+                _number(ends[0], notation), bracketed[1] == "[", _number(ends[1], notation), bracketed[3] == "]"
+            )
     if compared := _COMPARISON.fullmatch(text):
-        return Span(_number(compared[1], style), compared[2] == "<=", _number(compared[4], style), compared[3] == "<=")
+        return Span(
+            _number(compared[1], notation), compared[2] == "<=", _number(compared[4], notation), compared[3] == "<="
+        )
     for shape, has_low, has_high in _SHAPES:
         if found := shape.fullmatch(re.sub(r"^(?:x|value) ?(?=[<>])", "", text)):
             given = {"low": "-inf", "high": "inf"} | found.groupdict()
-            return Span(_number(given["low"], style), has_low, _number(given["high"], style), has_high)
+            return Span(_number(given["low"], notation), has_low, _number(given["high"], notation), has_high)
     raise InputError("this is not a range of numbers. Write it as [10, 20), <= 5, 10 - 19, 20+, -9 or Missing.")
 
 
@@ -194,12 +210,18 @@ def _checked(span: Span) -> Span:
     return span
 
 
-def _number(text: str, style: NumberStyle | None) -> float:
+def _number(text: str, notation: Notation) -> float:
     text = text.strip()
     if text in ("low", "high") or text.lstrip("+-") in ("inf", "infinity", "∞"):
         return -math.inf if text == "low" or text[0] == "-" else math.inf
     # An edge with no percent sign is on the card's own scale, however small it is.
-    percent = (style.percent if style else None) if "%" in text else "points"
-    if math.isnan(value := number_of(text, NumberStyle(style.decimal if style else None, percent), "edge")):
+    percent, mark = notation.style.percent if "%" in text else "points", notation.style.decimal
+    if mark is None and (doubtful := _DOUBTFUL.fullmatch(text)):
+        # 1,200 is read as 1200 and 1.200 as 1.2, but only if the loans' values are nearer to that than to the other.
+        between = float(doubtful[1]) * math.sqrt(1000)
+        if notation.typical is None or (notation.typical > between) != (doubtful[2] == ","):
+            raise InputError(f"the mark in {text} may be for decimals or thousands. Give --decimal . or --decimal ,")
+        mark = "."
+    if math.isnan(value := number_of(text, NumberStyle(mark, percent), "edge")):
         raise InputError("an end of this range is empty. Write -inf or inf for an open end.")
     return value

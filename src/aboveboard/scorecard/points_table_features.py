@@ -15,6 +15,7 @@ from aboveboard.scorecard.inputs import ZERO_DIVISOR_SIZE, Floats
 from aboveboard.scorecard.points_table import Cell, Row
 from aboveboard.scorecard.points_table_bins import (
     Code,
+    Notation,
     Part,
     Span,
     just_above,
@@ -30,12 +31,12 @@ from aboveboard.tables import NumberStyle, Table
 class FeatureReader:
     """`outlined` is the feature as the spec describes it, and `values` what the loans hold for it."""
 
-    def __init__(
-        self, outlined: Feature, given: FeatureSpec, loans: Table, values: Floats, style: NumberStyle | None
-    ) -> None:
-        self._outlined, self._given, self._style = outlined, given, style
+    def __init__(self, outlined: Feature, given: FeatureSpec, loans: Table, values: Floats, style: NumberStyle) -> None:
+        self._outlined, self._given = outlined, given
         self._codes = [code.value for code in given.special]
         self._values = values[np.isfinite(values) & ~np.isin(values, self._codes)]
+        sizes = np.abs(self._values[self._values != 0])
+        self._notation = Notation(style, float(np.median(sizes)) if sizes.size else None)
         self._labels: dict[str, str] = {}
         if given.is_text:
             levels = binning.read_levels(outlined, given, loans)
@@ -46,7 +47,7 @@ class FeatureReader:
         try:
             if self._given.is_text:
                 return level_parts(cell.text, self._labels)
-            return number_parts(cell.text, self._codes, self._style)
+            return number_parts(cell.text, self._codes, self._notation)
         except InputError as error:
             raise cell.fault(str(error)) from None
 

@@ -1,6 +1,7 @@
 """A points table's rows, with the spec that gives directions and wording, as a card's tables."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -29,14 +30,16 @@ def narrowed(spec: Spec, sheet: Sheet) -> tuple[Spec, list[str]]:
     )
 
 
-def tables_from(sheet: Sheet, spec: Spec, sample: Sample, decimal: str | None = None) -> tuple[Tables, list[str]]:
+def tables_from(
+    sheet: Sheet, spec: Spec, sample: Sample, decimal: Literal[".", ","] | None = None
+) -> tuple[Tables, list[str]]:
     """The tables, not yet certified, and remarks on whatever was filled in."""
     outlined = outline(spec, sample.table)
     remarks = [] if sheet.base_points is not None else [f"{sheet.origin} has no base row, so the base points are 0."]
     percents = {number.name: number.style.percent for number in outlined.inputs if number.style}
     readers, features, lacking = {}, [], []
     for feature, values in zip(outlined.features, InputReader(outlined).read(sample.table).values, strict=True):
-        style = NumberStyle("," if decimal == "," else "." if decimal else None, percents.get(str(feature.column)))
+        style = NumberStyle(decimal, percents.get(str(feature.column), "unknown"))
         reader = FeatureReader(feature, spec.features[feature.name], sample.table, values.astype(np.float64), style)
         read, places = reader.read(sheet.rows[feature.name,], remarks.append)
         readers[feature.name] = reader
@@ -47,11 +50,12 @@ def tables_from(sheet: Sheet, spec: Spec, sample: Sample, decimal: str | None = 
         weights = np.bincount(bins, sample.weight, len(features[index].bins))
         features[index] = _with_average_points(features[index], lacking[index], weights.tolist(), remarks)
     pairs = [
-        _pair([tables.feature(name) for name in names], readers, rows).model_dump()
+        _pair([tables.feature(name) for name in names], readers, rows)
         for names, rows in sheet.rows.items()
         if len(names) == 2
     ]
-    return Tables.checked({**dict(tables), "features": features, "pairs": pairs}, sheet.origin), remarks
+    content = {"base_points": tables.base_points, "inputs": tables.inputs, "features": features, "pairs": pairs}
+    return Tables.checked(content, sheet.origin), remarks
 
 
 def _with_average_points(feature: Feature, lacking: list[int], weights: list[float], remarks: list[str]) -> Feature:

@@ -9,7 +9,7 @@ from aboveboard.errors import InputError, suggestion
 from aboveboard.scorecard.card import NumberInput, Tables
 from aboveboard.scorecard.reasons import joined
 from aboveboard.scorecard.recourse_moves import Moves, Situation
-from aboveboard.scorecard.recourse_search import Choice, Search
+from aboveboard.scorecard.recourse_search import Choice, Search, in_search_order
 from aboveboard.scorecard.scorer import Scorecard
 
 MOST_OPTIONS = 3
@@ -75,7 +75,7 @@ def find_recourse(
     columns = [column for column in allowed if situation.can_move(column)]
     if score >= target:
         return Recourse(score, target, True, [], None, columns, True)
-    sets = [situation.moves(group) for group in _joined_by_formulas(tables, columns)]
+    sets = in_search_order(tables, [situation.moves(group) for group in _joined_by_formulas(tables, columns)])
     is_exhaustive = all(len(moves.columns) == 1 for moves in sets)
     search = Search(tables, situation.bins, sets)
     choice = search.cheapest(target - score)
@@ -95,6 +95,7 @@ def find_recourse(
             break
         sets = [_without(moves, changes[0].column) for moves in sets]
         choice = Search(tables, situation.bins, sets).cheapest(target - score)
+    options.sort(key=lambda option: (len(option.changes), sum(each.percentiles for each in option.changes)))
     return Recourse(score, target, True, options, None, columns, proved)
 
 

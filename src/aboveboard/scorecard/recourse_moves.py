@@ -37,7 +37,8 @@ class Moves(NamedTuple):
     cost: Floats
 
     def take(self, chosen: NDArray[np.bool_] | Whole) -> "Moves":
-        return Moves(self.columns, self.features, *(part[chosen] for part in self[2:]))  # type: ignore[index, call-overload]
+        parts = self.values[chosen], self.percentiles[chosen], self.bins[chosen], self.cost[chosen]
+        return Moves(self.columns, self.features, *parts)
 
 
 class Situation:
@@ -55,7 +56,7 @@ class Situation:
                 self.readers.setdefault(column, []).append(index)
 
     def can_move(self, column: str) -> bool:
-        """Whether the applicant has an ordinary value there: not missing, not a code, and of a kind seen in training."""
+        """Whether the applicant has an ordinary value there: not missing, not a code, and not unseen."""
         own = [self._tables.features[index].bins[self.bins[index]] for index in self._own(column)]
         is_missing = math.isnan(self.numbers.get(column, 0.0))
         return not is_missing and all(bin.seen and bin.kind in ("range", "levels") for bin in own)

@@ -1,8 +1,8 @@
 """The cheapest choice of one move from each set that gains enough points, with pairs counted exactly.
 
 Sets are decided one after another. A partial choice is dropped if another leaves the remaining pairs in the same state
-with more points for less, or if it cannot reach the gain at its most optimistic. That loses no best answer. Only if over
-`MOST_KEPT` remain are the least promising dropped too, and the result then says whether that could have mattered.
+with more points for less, or if it cannot reach the gain at its most optimistic. That loses no best answer. Only if
+over `MOST_KEPT` remain are the least promising dropped too, and the result then says whether that could matter.
 """
 
 import math
@@ -15,8 +15,8 @@ from aboveboard.scorecard.card import Tables
 from aboveboard.scorecard.inputs import Floats
 from aboveboard.scorecard.recourse_moves import Moves, Whole
 
-MOST_KEPT = 1500
-_MOST_TRIED = 200_000
+MOST_KEPT = 4000
+_MOST_TRIED = 400_000
 
 
 class Choice(NamedTuple):
@@ -115,6 +115,22 @@ class Search:
             else:
                 earlier += hashes[chosen[:, other]]
         return earlier, current
+
+
+def in_search_order(tables: Tables, sets: list[Moves]) -> list[Moves]:
+    """Each set in turn is the one that leaves the fewest sets waiting on a pair, which keeps the states few."""
+    owner = {tables.features[feature].name: at for at, moves in enumerate(sets) for feature in moves.features}
+    ties = [{owner[name] for name in pair.features} for pair in tables.pairs if set(pair.features) <= owner.keys()]
+    order: list[int] = []
+
+    def waiting(candidate: int) -> tuple[int, int]:
+        done = {*order, candidate}
+        cut = [tie & done for tie in ties if tie & done and tie - done]
+        return len(set().union(*cut)), len(cut)
+
+    for _ in sets:
+        order.append(min((at for at in range(len(sets)) if at not in order), key=waiting))
+    return [sets[at] for at in order]
 
 
 def _undominated(state: Whole, gain: Whole, cost: Floats) -> Whole:

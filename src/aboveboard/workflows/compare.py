@@ -40,7 +40,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`auc_gain` is the new card's AUC less the old one's. The new card approves those `swapped_in`; the old did not."""
+    """`auc_gain` is the new card's AUC less the old one's. Only the new card approves those `swapped_in`."""
 
     loans: int
     sample: str
