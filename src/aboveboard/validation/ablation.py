@@ -52,7 +52,7 @@ def _terms(card: Card, bins: Bins) -> Floats:
     tables = card.tables
     own = [feature.points[column] for feature, column in zip(tables.features, bins, strict=True)]
     pairs = [np.array(pair.points)[engine.cells_of(tables, bins, index)] for index, pair in enumerate(tables.pairs)]
-    return np.array([*own, *pairs]) / card.calibration.points_per_logit
+    return np.asarray(np.array([*own, *pairs]) / card.calibration.points_per_logit)
 
 
 def _without(card: Card, index: int, terms: Floats, bins: Bins) -> Floats:

@@ -100,7 +100,7 @@ def monitor_batch(
     if cutoff is None:
         cutoff = int([*band_edges(card.everyone.scores, card.everyone.score_weights, 5), *card.everyone.scores][0])
         if attributes:
-            notes.append(f"The card has no cut-off. Groups are compared at {cutoff}, which passes 80% of the baseline.")
+            notes.append(f"With no cut-off, groups are compared at {cutoff}, which about 80% of the baseline reach.")
     disparities = [_disparity(attribute, batch, cutoff, card.thresholds) for attribute in attributes]
     signals = [signal for disparity in disparities for signal in _disparity_signals(disparity, card.thresholds)]
     found = replace(

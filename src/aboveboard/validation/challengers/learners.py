@@ -80,7 +80,7 @@ def tuned(task: Task) -> Learned:
     splits: Any = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(TUNING_FOLDS)]
     trials = []
     for candidate in CANDIDATES:
-        history = xgboost.cv(
+        history: Any = xgboost.cv(
             _parameters(STANDARD | candidate),
             loans,
             MOST_TREES,
