@@ -26,3 +26,11 @@ DayFirst = Annotated[
     typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.", show_default=False),
 ]
 Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
+Home = Annotated[
+    Path | None,
+    typer.Option("--home", metavar="DIR", help="The ledger's folder. Default: $ABOVEBOARD_HOME, else ./.aboveboard."),
+]
+Key = Annotated[
+    Path | None,
+    typer.Option("--key", metavar="FILE", help="Act as this personal key's holder, not as your account."),
+]

@@ -1,0 +1,175 @@
+"""Finding and reading cases. Readers stream, so a million cases take no more memory than a thousand."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from aboveboard.errors import InputError
+from aboveboard.ledger import schema
+from aboveboard.ledger.database import batches, stream
+from aboveboard.ledger.entry import Entry
+from aboveboard.ledger.errors import ErasedError
+from aboveboard.ledger.lifecycle import WAITING, Case
+from aboveboard.ledger.store import Store, load_cases, load_entries
+from aboveboard.ledger.vault import ATTRIBUTES
+
+_COLUMNS = schema.cases.c
+
+
+class Step(NamedTuple):
+    """A later entry of a case, decrypted."""
+
+    entry: Entry
+    reason: str = ""
+    """A signer's reason, or the grounds of an appeal."""
+    content: bytes = b""
+    """A signer's or an event's details, a notice, or a note."""
+    amount: Decimal | None = None
+    """The amount that a signer chose."""
+
+
+class CaseFile(NamedTuple):
+    """A case, decrypted. It never holds protected attributes."""
+
+    case: Case
+    entry: Entry
+    id: str
+    amount: Decimal | None
+    """The last amount that a signer chose, among `steps`, or else the decision's."""
+    application: bytes
+    result: bytes
+    steps: tuple[Step, ...]
+    """Oldest first."""
+
+
+class CaseReader:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def get(self, case: int) -> Case:
+        return self.get_many([case])[0]
+
+    def get_many(self, cases: Iterable[int]) -> list[Case]:
+        """In the order given, without repeats."""
+        with self._store.log.reading() as connection:
+            return list(load_cases(connection, cases).values())
+
+    def of_application(self, application_id: str) -> list[Case]:
+        """Every revision, lowest first."""
+        return sorted(self.select(subject=self._store.vault.subject(application_id)), key=lambda case: case.revision)
+
+    def of_party(self, party_id: str) -> list[Case]:
+        """The cases of a person or a business. An erased case can no longer be found this way."""
+        mentions = schema.keys.c.parties.contains(self._store.vault.party(party_id))
+        with self._store.log.writing() as connection:  # with no writer at work, a key below the size is a case's
+            query = sa.select(schema.keys.c.entry).where(
+                mentions, schema.keys.c.entry < self._store.head(connection).size
+            )
+            with self._store.key_store.reading() as key_store:
+                return list(load_cases(connection, sorted(key_store.scalars(query))).values())
+
+    def select(
+        self,
+        *,
+        since: dt.date | None = None,
+        until: dt.date | None = None,
+        after: int | None = None,
+        limit: int | None = None,
+        **fields: Any,
+    ) -> Iterator[Case]:
+        """Cases, oldest first: decided from `since` to `until` inclusive, numbered above `after`, `limit` at most.
+
+        Any field of `Case` narrows them to a value, or to a list of values: `select(state="draft", outcome=[...])`.
+        """
+        conditions = _matching(fields)
+        if since:
+            conditions.append(_COLUMNS.decided >= str(since))
+        if until:
+            conditions.append(sa.func.substr(_COLUMNS.decided, 1, 10) <= str(until))
+        if after is not None:
+            conditions.append(_COLUMNS.entry > after)
+        return self._stream(sa.select(schema.cases).where(*conditions).order_by(_COLUMNS.entry).limit(limit))
+
+    def queue(self, **filters: Any) -> Iterator[Case]:
+        """Drafts and appeals that wait for a signature, oldest first. Takes the filters of `select`."""
+        return self.select(**{"state": WAITING, "stage": "open", "erased": False} | filters)
+
+    def notices_due(self, by: dt.date | None = None, **fields: Any) -> Iterator[Case]:
+        """Cases that owe a notice, soonest first, drafts too; with `by`, those due on that day or earlier."""
+        owed = _COLUMNS.due <= str(by) if by else _COLUMNS.due.is_not(None)
+        query = sa.select(schema.cases).where(owed, *_matching(fields))
+        return self._stream(query.order_by(_COLUMNS.due, _COLUMNS.entry))
+
+    def count_by(self, *names: str, **fields: Any) -> dict[tuple[Any, ...], int]:
+        """The number of cases for each combination of some fields' values: `count_by("person", "override")`."""
+        groups = [_COLUMNS[name] for name in names]
+        query = sa.select(*groups, sa.func.count()).select_from(schema.cases).where(*_matching(fields))
+        with self._store.log.reading() as connection:
+            return {tuple(row[:-1]): row[-1] for row in connection.execute(query.group_by(*groups))}
+
+    def history(self, case: int) -> list[Entry]:
+        """A case's entries, oldest first, still sealed. An erased case has them too."""
+        columns, number = schema.entries.c, self.get(case).entry
+        return [*self._store.entries(columns.number == number), *self._store.entries(columns.about == number)]
+
+    def open(self, case: int) -> CaseFile:
+        """One case with its history, decrypted. Raises `ErasedError` if it was erased."""
+        for file in self.decisions([self.get(case)], history=True):
+            return file
+        raise ErasedError(f"Case {case} was erased.")
+
+    def decisions(self, cases: Iterable[Case] | None = None, *, history: bool = False) -> Iterator[CaseFile]:
+        """Decrypt the given cases, or all, in order, passing over erased ones. `history` fills in `steps`."""
+        for batch in batches(self.select() if cases is None else cases, 500):
+            with self._store.log.reading() as connection:
+                files = list(self._opened(connection, batch, history))
+            yield from files
+
+    def _opened(self, connection: sa.Connection, cases: list[Case], history: bool) -> Iterator[CaseFile]:
+        cases = [case for case in cases if not case.erased]
+        keys = self._store.keys(cases)
+        entries = {entry.number: entry for entry in load_entries(connection, "number", keys)}
+        later = defaultdict(list)
+        for entry in load_entries(connection, "about", keys if history else ()):
+            if entry.kind != ATTRIBUTES:
+                later[entry.about].append(entry)
+        for case in cases:
+            entry, key = entries[case.entry], keys[case.entry]
+            application_id, amount, application, result = self._store.unseal(entry, key)
+            steps = tuple(_step(step, self._store.unseal(step, key)) for step in later.get(case.entry, ()))
+            standing = next((step.amount for step in reversed(steps) if step.amount), _amount(amount))
+            yield CaseFile(case, entry, application_id.decode(), standing, application, result, steps)
+
+    def _stream(self, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Case]:
+        with self._store.log.reading() as connection:
+            yield from map(Case._make, stream(connection, query))
+
+
+def _matching(fields: dict[str, Any]) -> list[sa.ColumnElement[bool]]:
+    conditions: list[sa.ColumnElement[bool]] = []
+    for name, wanted in fields.items():
+        if name == "erased":
+            conditions.append((sa.func.coalesce(_COLUMNS.erasure, "") == "erased") == sa.literal(bool(wanted)))
+        elif name not in _COLUMNS:
+            raise InputError(f"A case has no field {name!r}. It has {', '.join(Case._fields)}.")
+        elif isinstance(wanted, list | tuple | set | frozenset):
+            conditions.append(_COLUMNS[name].in_(list(wanted)))
+        else:
+            conditions.append(_COLUMNS[name] == wanted)
+    return conditions
+
+
+def _amount(text: bytes) -> Decimal | None:
+    return Decimal(text.decode()) if text else None
+
+
+def _step(entry: Entry, parts: list[bytes]) -> Step:
+    if entry.kind == "signed" and parts:
+        return Step(entry, parts[0].decode(), parts[1], _amount(parts[2]))
+    if entry.kind == "appealed":
+        return Step(entry, reason=parts[0].decode())
+    return Step(entry, content=b"".join(parts))
