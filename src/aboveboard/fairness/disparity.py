@@ -73,7 +73,7 @@ def compare_groups(
     means = group_means(attribute, favorable, weight)
     unmixed = unmixed_means(attribute, favorable, weight) if attribute.estimated else None
     exact = not attribute.estimated and (weight is None or len(np.unique(weight[weight > 0])) <= 1)
-    groups = []
+    groups: list[GroupRate] = []
     for group in (attribute.reference, *attribute.others):
         place = attribute.groups.index(group)
         found = _rate(group, place, means)
@@ -140,10 +140,10 @@ def _of_estimated(found: GroupRate, place: int, means: GroupMeans, unmixed: Esti
 def _verdict(found: GroupRate, reference: GroupRate, flag_below: float) -> Verdict:
     if min(found.effective_n, reference.effective_n) < SMALLEST_GROUP:
         return "too few to tell"
-    if found.air is None or found.air_interval is None or found.p is None:
+    if found.air is None or found.p is None:
         return "inconclusive"
     if found.p >= 1 - CONFIDENCE:
-        return "no gap found" if found.air_interval[0] >= flag_below else "inconclusive"
+        return "no gap found" if found.air_interval and found.air_interval[0] >= flag_below else "inconclusive"
     if found.air > 1:
         return "above the reference"
     return "flagged" if is_below(found, flag_below) else "smaller gap"

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from aboveboard import tables
 from aboveboard.fairness.groups import Attribute, Floats
@@ -64,7 +66,7 @@ def score_gaps(
         rows = np.random.default_rng(0).permutation(np.flatnonzero(members))
         share, own, before = members[rows], np.ascontiguousarray(bins[:, rows]), scores[rows]
 
-        def air(found: np.ndarray) -> float | None:
+        def air(found: NDArray[np.int64]) -> float | None:
             return float(share @ (found >= cutoff)) / base_rate if cutoff is not None and base_rate else None
 
         inputs = []
@@ -83,7 +85,7 @@ def counterfactual(
 ) -> Counterfactual:
     """`frame` holds the scorecard's inputs, and the `columns` that the attribute was read from."""
 
-    def scores(applicants: pl.DataFrame) -> np.ndarray:
+    def scores(applicants: pl.DataFrame) -> NDArray[np.int64]:
         return scorecard.scores(scorecard.bins(tables.read(applicants, decimal=decimal)))
 
     before, largest, runs = scores(frame), np.zeros(frame.height, np.int64), 0
@@ -95,7 +97,7 @@ def counterfactual(
     return Counterfactual(list(columns), runs * frame.height, int(np.count_nonzero(largest)), int(largest.max()))
 
 
-def _matched(bins: Bins, share: Floats, wanted: Floats, worst_first: np.ndarray) -> Bins:
+def _matched(bins: Bins, share: Floats, wanted: NDArray[Any], worst_first: NDArray[np.intp]) -> Bins:
     """Each member keeps their rank within the group, and takes the bin that the reference has at that rank."""
     rank_of_bin = np.argsort(worst_first).astype(np.uint8)
     order = np.argsort(rank_of_bin[bins], kind="stable")

@@ -71,12 +71,10 @@ def measure(
         errors.equalized_odds_difference if errors else None,
         counterfactual,
     )
-    return summary, [
-        AuditedGroup(
-            **vars(rate), attribute=attribute.name, **{name: each.get(rate.group) for name, each in measures.items()}
-        )
-        for rate in comparison.groups
-    ]
+    fields = (
+        vars(rate) | {name: each.get(rate.group) for name, each in measures.items()} for rate in comparison.groups
+    )
+    return summary, [AuditedGroup(attribute=attribute.name, **each) for each in fields]
 
 
 def _after_controls(attribute: Attribute, evidence: Evidence) -> Measures:

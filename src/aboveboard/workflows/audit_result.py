@@ -5,7 +5,7 @@ from typing import Self
 
 from aboveboard.fairness.amounts import GroupAmount
 from aboveboard.fairness.disparity import GroupRate, is_below
-from aboveboard.fairness.proportions import Interval
+from aboveboard.fairness.proportions import CONFIDENCE, Interval
 from aboveboard.fairness.repayment import GroupCalibration
 from aboveboard.fairness.score_gap import Counterfactual, ScoreGap
 from aboveboard.validation.discrimination import Estimate
@@ -60,13 +60,19 @@ class Check:
         compared = [each for each in groups if each.verdict != "reference"]
         for each in compared:
             name = f"{each.attribute}: {each.group}"
-            if each.verdict != "too few to tell" and each.air_interval:
-                below += [name] if is_below(each, line) else []
-            elif each.air_interval and each.air_interval[1] < line and each.p is not None and each.p < 0.05:
+            if each.verdict == "too few to tell":
+                (below if _surely_below(each, line) else not_judged).append(name)
+            elif is_below(each, line):
                 below.append(name)
-            else:
+            elif not each.air_interval:
                 not_judged.append(name)
         return cls(line, bool(below) or len(not_judged) == len(compared), below, not_judged)
+
+
+def _surely_below(group: GroupRate, line: float) -> bool:
+    """Even a small group fails a check when its whole interval is under the line."""
+    significant = group.p is not None and group.p < 1 - CONFIDENCE
+    return significant and group.air_interval is not None and group.air_interval[1] < line
 
 
 @dataclass(frozen=True)
