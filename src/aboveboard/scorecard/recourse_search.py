@@ -15,8 +15,10 @@ from aboveboard.scorecard.card import Tables
 from aboveboard.scorecard.inputs import Floats
 from aboveboard.scorecard.recourse_moves import Moves, Whole
 
+FIRST_KEPT = 100
 MOST_KEPT = 4000
 _MOST_TRIED = 400_000
+_TOLERANCE = 1e-6
 
 
 class Choice(NamedTuple):
@@ -24,6 +26,7 @@ class Choice(NamedTuple):
 
     moves: list[int]
     gain: int
+    cost: float
     proved: bool
 
 
@@ -56,7 +59,7 @@ class Search:
         self._headroom = np.cumsum([0, *(int(gains.max()) for gains in reversed(self._best_cases))])[::-1]
 
     def highest(self) -> Choice:
-        found = self._sweep(lambda at, gain, cost: -1.0 * (gain + self._headroom[at]), counts_cost=False)
+        found = self._sweep(lambda at, gain, cost: -1.0 * (gain + self._headroom[at]), MOST_KEPT, counts_cost=False)
         assert found
         return found
 
@@ -70,12 +73,23 @@ class Search:
             records = np.unique(np.maximum.accumulate(gains), return_index=True)[1]
             rest = floors[0].take(wanted - gains[records, None], mode="clip")
             floors.insert(0, (moves.cost[records, None] + rest).min(axis=0))
-        return self._sweep(lambda at, gain, cost: cost + floors[at].take(needed - gain, mode="clip"), counts_cost=True)
+        ceiling = math.inf
+
+        def bound(at: int, gain: Whole, cost: Floats) -> Floats:
+            least = cost + floors[at].take(needed - gain, mode="clip")
+            return np.where(least <= ceiling, least, np.inf)
+
+        # A narrow sweep often settles it, and otherwise gives a cost that spares the wide one most of its work.
+        if first := self._sweep(bound, FIRST_KEPT, counts_cost=True):
+            if first.proved:
+                return first
+            ceiling = first.cost + _TOLERANCE
+        return self._sweep(bound, MOST_KEPT, counts_cost=True) or first
 
     def _after(self, at: int, feature: int) -> Whole:
         return self._sets[at].bins[:, self._sets[at].features.index(feature)]
 
-    def _sweep(self, bound: Callable[[int, Whole, Floats], Floats], counts_cost: bool) -> Choice | None:
+    def _sweep(self, bound: Callable[[int, Whole, Floats], Floats], most: int, counts_cost: bool) -> Choice | None:
         """`bound(set, gain, cost)` is the best that a choice could still end as, lower being better."""
         chosen, gain, cost = np.zeros((1, 0), np.int64), np.zeros(1, np.int64), np.zeros(1)
         promise, best_dropped = np.zeros(1), math.inf
@@ -92,7 +106,7 @@ class Search:
             states = self._states(chosen, at)
             kept = kept[_undominated(states[0][parents] + states[1][taken], gain[kept], cost[kept])]
             kept = kept[np.argsort(promise[kept], kind="stable")]
-            room = min(MOST_KEPT, _MOST_TRIED // max(len(each.cost) for each in self._sets) + 1)
+            room = min(most, _MOST_TRIED // max(len(each.cost) for each in self._sets) + 1)
             best_dropped = promise[kept[room:]].min(initial=best_dropped)
             kept = kept[:room]
             parents, taken = np.divmod(kept, len(moves.cost))
@@ -102,7 +116,7 @@ class Search:
                 cost[kept],
                 promise[kept],
             )
-        return Choice(chosen[0].tolist(), int(gain[0]), bool(promise[0] <= best_dropped + 1e-6))
+        return Choice(chosen[0].tolist(), int(gain[0]), float(cost[0]), bool(promise[0] <= best_dropped + _TOLERANCE))
 
     def _states(self, chosen: Whole, at: int) -> tuple[Whole, Whole]:
         """Two parts of a hash of all that later sets depend on: one for each choice so far, and one for each move."""
