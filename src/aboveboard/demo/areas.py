@@ -37,7 +37,7 @@ def draw_areas(rng: np.random.Generator) -> Areas:
         values = rng.standard_normal(AREAS)
         for kind in (is_minority, ~is_minority):
             values[kind] = (values[kind] - values[kind].mean()) / values[kind].std()
-        return values + gap * (is_minority - is_minority.mean())
+        return values + gap * (is_minority - MINORITY_AREAS / AREAS)
 
     return Areas(
         zip_code=np.array([f"{code:05}" for code in rng.choice(np.arange(1001, 9000), AREAS, replace=False)]),

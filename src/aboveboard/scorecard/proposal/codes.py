@@ -50,7 +50,7 @@ def _beyond_the_end(numbers: Floats, counts: NDArray[np.int64], sign: int = 1) -
 def _spikes(numbers: Floats, counts: NDArray[np.int64]) -> list[float]:
     """A field filled with nines can lie among real amounts, and then only its frequency gives it away."""
     spikes = []
-    for place in np.flatnonzero((np.abs(numbers) >= 999) & (counts >= SPIKE)):
+    for place in np.flatnonzero((np.abs(numbers) >= 999) & (counts >= SPIKE)).tolist():
         near = np.delete(counts[max(place - SPIKE, 0) : place + SPIKE + 1], min(place, SPIKE))
         if re.fullmatch("-?9+", f"{numbers[place]:.15g}") and len(near) and counts[place] >= SPIKE * np.median(near):
             spikes.append(float(numbers[place]))

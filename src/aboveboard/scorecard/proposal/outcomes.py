@@ -65,7 +65,7 @@ def _value_checks(others: list[str], unfinished: list[str], also_bad: list[str])
 def _sample_checks(sample: Sample, is_decision: bool) -> Iterator[str]:
     rate = sample.bad.mean()
     if is_decision:
-        yield "The target is a past decision. The card will copy that decision, with any bias in it, not predict default."
+        yield "The target is a past decision. The card will copy it, with any bias in it, and not predict default."
     if BALANCED[0] <= rate <= BALANCED[1] or (rate >= HIGH_BAD_RATE and not is_decision):
         yield (
             f"{rate:.0%} of these loans are bad, so the sample looks balanced or oversampled. Set "

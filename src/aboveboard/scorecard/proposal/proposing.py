@@ -171,7 +171,7 @@ def _repeats(columns: list[Column]) -> dict[str, str]:
 
 def _settle(entry: Entry, column: Column, trend: Trend | None) -> None:
     if trend is None or (column.kind == "bands" and trend.risk == "free"):
-        entry.why = f"{column.distinct:,} {'codes, by its name' if column.kind == 'number' else 'levels'}"
+        entry.why = f"{column.distinct:,} {'codes, not amounts' if column.kind == 'number' else 'levels'}"
         return
     entry.risk, entry.why = trend
     if column.kind == "bands":

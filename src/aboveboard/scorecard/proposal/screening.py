@@ -43,9 +43,10 @@ def by_shape(column: Column, height: int) -> LeftOut | None:
 
 
 def is_category(column: Column) -> bool:
-    """Text, or whole numbers that are named as a code."""
+    """Text, whole numbers that are named as a code, or a yes and no written as 1 and 2."""
     if column.kind == "number":
-        return column.is_whole and column.distinct > 2 and vocabulary.CODE(column.name) and not _is_graded(column)
+        is_named = column.is_whole and vocabulary.CODE(column.name) and column.numbers.tolist() != [0, 1]
+        return (is_named and not _is_graded(column)) or column.numbers.tolist() == [1, 2]
     return column.kind != "bands"
 
 

@@ -71,7 +71,8 @@ def find_trends(columns: Sequence[Column], categories: Collection[str], bad: Mas
         if scale < 2:
             trends[column.name] = Trend("free", "too few values to show a trend")
             continue
-        loans, bads, precision, pull = (np.bincount(bins, each)[:scale] for each in (None, bad, weight, residual))
+        sums = (np.bincount(bins, each)[:scale].astype(np.float64) for each in (None, bad, weight, residual))
+        loans, bads, precision, pull = sums
         alone = Shape((bads / loans - bad.mean()) / bad.var(), loans * bad.var())
         joint = Shape(effect[:scale] + pull / precision, precision)
         trend = _judge(alone, joint, _rates(loans, bads), column.is_whole and column.distinct == scale < BINS)

@@ -36,9 +36,10 @@ KNOWN_BEFORE = Term(
 )
 AFTER_BOOKING = Term(
     "recover(y|ies|ed)|settle(ment|d)|(charged?|chg|chrg|write|written) off|hardship|forbearance|workout|paid off"
-    f"|(last|next|final|latest) {_PAYMENT}|(total|tot|cum|cumulative) ({_PAYMENT}(?! (to|ratio))|paid|repaid|rec|received)"
-    f"|(out|outstanding|remaining) {_PRINCIPAL}|({_PRINCIPAL}|interest|amount|amt|fees?) (paid|repaid|received|collected)"
-    f"|{_PRINCIPAL} (outstanding|remaining)|paid to date|{_PAYMENT} plan|last (credit pull|fico)|collection (fee|cost)s?"
+    f"|(last|next|final|latest) {_PAYMENT}|{_PAYMENT} plan|paid to date|last (credit pull|fico)|collection (fee|cost)s?"
+    f"|(total|tot|cum|cumulative) ({_PAYMENT}(?! (to|ratio))|paid|repaid|rec|received)"
+    f"|(out|outstanding|remaining) {_PRINCIPAL}|{_PRINCIPAL} (outstanding|remaining)"
+    f"|({_PRINCIPAL}|interest|amount|amt|fees?) (paid|repaid|received|collected)"
     "|(default|payoff|closed?|closure) (date|dt|amount|amt|balance)|(net|gross|actual|realized) loss|loss (amount|amt)"
     "|(denial|decline|reject|rejection|adverse action) (reasons?|codes?)|action taken|purchaser|loan status",
     unless=f"{_HISTORY}|monthly|disaster",
