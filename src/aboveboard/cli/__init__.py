@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import aboveboard
-from aboveboard.cli import audit, card, certify, demo, explain, init, monitor, score, train
+from aboveboard.cli import alternatives, audit, card, certify, demo, explain, init, monitor, score, train
 from aboveboard.errors import InputError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(score.score)
 app.command()(explain.explain)
 app.add_typer(card.app, name="card")
 app.command(cls=audit.ListingCommand)(audit.audit)
+app.command()(alternatives.alternatives)
 app.command()(monitor.monitor)
 
 

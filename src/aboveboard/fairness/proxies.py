@@ -17,6 +17,7 @@ from aboveboard.fairness.proxies_findings import cause_of, findings_of, summary_
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.fitting.descent import Tilt
 from aboveboard.scorecard.sample import Sample
+from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec
 from aboveboard.scorecard.training import Fit, fit
 
@@ -87,6 +88,13 @@ class ProxyGate:
         )
         return replace(gate, summary=summary_of(gate), findings=findings_of(gate, spec, gated.fit.scorecard.tables))
 
+    def terms(self, scorecard: Scorecard) -> dict[tuple[str, ...], Codes]:
+        """Each row's cell in every input and pair of a card."""
+        terms: dict[tuple[str, ...], Codes] = {(name,): self._cells[name].coarse() for name in self.spec.features}
+        for pair, cells in pair_cells(scorecard, self._sample.table).items():
+            terms[pair] = cells.codes
+        return terms
+
     @cached_property
     def _ranks(self) -> Codes:
         columns = [cells.codes for cells in self._cells.values()] + [each.codes for each in self.attributes]
@@ -154,11 +162,7 @@ class ProxyGate:
         return Contrast(weight * bad, weight * ~bad, self._ranks)
 
     def _together(self, fitted: Fit) -> Measured:
-        names = tuple(self.spec.features)
-        terms: dict[tuple[str, ...], Codes] = {(name,): self._cells[name].coarse() for name in names}
-        for pair, cells in pair_cells(fitted.scorecard, self._sample.table).items():
-            terms[pair] = cells.codes
-        separations = []
+        names, terms, separations = tuple(self.spec.features), self.terms(fitted.scorecard), []
         for each, contrast in self._contrasts:
             ages = {name for name in names if screening.is_scored_age(self._given, name, each.attribute)}
             auc = contrast.joint_auc([codes for features, codes in terms.items() if ages.isdisjoint(features)])

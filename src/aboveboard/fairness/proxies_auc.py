@@ -5,7 +5,7 @@ only within their fold: across folds, a class's own absence from the estimate wo
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,19 +61,17 @@ class Contrast:
         return min(0.5 + CHANCE_ERRORS * math.sqrt(variance), 1.0)
 
     def auc(self, cells: Cells) -> float | None:
+        """The best of the few ways in which the cells are estimated."""
         if min(self.sizes) < FOLDS:
             return None
         places = self._folds * cells.size + cells.codes[self._rows]
         firsts, seconds = (np.bincount(places, each, FOLDS * cells.size).reshape(FOLDS, -1) for each in self._weights)
-        shapes, trends = [], []
-        for first, second in zip(firsts, seconds, strict=True):
-            others = firsts.sum(axis=0) - first, seconds.sum(axis=0) - second
-            rates = _shrunk_rates(*others, cells.nests)
-            shapes.append((rates, first, second))
-            if cells.ordered:
-                trend = _trend(*(each[: cells.ordered] for each in others))
-                trends.append((np.concatenate([trend, rates[cells.ordered :]]), first, second))
-        return max((auc for auc in map(_pooled_auc, (shapes, trends)) if auc is not None), default=None)
+        by_fold = [
+            _estimates(firsts.sum(axis=0) - first, seconds.sum(axis=0) - second, cells)
+            for first, second in zip(firsts, seconds, strict=True)
+        ]
+        aucs = (_pooled_auc(zip(rates, firsts, seconds, strict=True)) for rates in zip(*by_fold, strict=True))
+        return max((auc for auc in aucs if auc is not None), default=None)
 
     def joint_auc(self, inputs: Sequence[Codes]) -> float | None:
         """The same for an additive logistic model of several inputs, on a sample that keeps the rarer class."""
@@ -88,17 +86,20 @@ class Contrast:
         columns, folds = [codes[self._rows[kept]] for codes in inputs], []
         for fold in range(FOLDS):
             held = self._folds[kept] == fold
-            log_odds = _additive_log_odds(columns, first * ~held, second * ~held)
+            log_odds = additive_log_odds(columns, first * ~held, second * ~held)
             folds.append((log_odds[held], first[held], second[held]))
         return _pooled_auc(folds)
 
 
-def _shrunk_rates(first: Floats, second: Floats, nests: list[Codes]) -> Floats:
+def _estimates(first: Floats, second: Floats, cells: Cells) -> Iterator[Floats]:
+    """The first class's rate in each cell: by each grouping, shrunk toward the one before, and then as a trend."""
     rates = np.full(len(first), first.sum() / (first.sum() + second.sum() or 1))
-    for nest in nests:
+    for nest in cells.nests:
         own, both = np.bincount(nest, first)[nest], np.bincount(nest, first + second)[nest]
         rates = (own + 2 * PRIOR_ROWS * rates) / (both + 2 * PRIOR_ROWS)
-    return rates
+        yield rates
+    if end := cells.ordered:
+        yield np.concatenate([_trend(first[:end], second[:end]), rates[end:]])
 
 
 def _trend(first: Floats, second: Floats) -> Floats:
@@ -109,8 +110,8 @@ def _trend(first: Floats, second: Floats) -> Floats:
     return min(fits, key=lambda fitted: float(weight @ (fitted - rates) ** 2))
 
 
-def _additive_log_odds(columns: list[Codes], first: Floats, second: Floats) -> Floats:
-    """Cyclic Newton steps on one table for each column, under a ridge."""
+def additive_log_odds(columns: Sequence[Codes], first: Floats, second: Floats) -> Floats:
+    """Cyclic Newton steps on one table for each column, under a ridge. The classes should weigh alike."""
     weight, log_odds = first + second, np.zeros(len(first))
     tables = [np.zeros(codes.max() + 1) for codes in columns]
     for _ in range(JOINT_SWEEPS):
@@ -123,7 +124,7 @@ def _additive_log_odds(columns: list[Codes], first: Floats, second: Floats) -> F
     return log_odds
 
 
-def _pooled_auc(folds: list[tuple[Floats, Floats, Floats]]) -> float | None:
+def _pooled_auc(folds: Iterable[tuple[Floats, Floats, Floats]]) -> float | None:
     """Each fold is its predictions and the weight of either class at each. Ties count as half."""
     ranked_rightly = pairs = 0.0
     for predicted, first, second in folds:

@@ -1,6 +1,6 @@
 """The gate's measures, and the cautions of 12 CFR 1002.6(b), in sentences for a reviewer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from aboveboard.fairness.bases import Basis, Caution, basis_of, caution_of, describes_area
@@ -41,6 +41,14 @@ def cause_of(measured: Measured) -> str:
     if measured.raw_area:
         return "is a small area's code" + (f", and {shown}" if shown else "")
     return shown or "could not be measured"
+
+
+def remarks_on(measured: Iterable[Measured]) -> list[str]:
+    return [
+        f"Left out {'the pair ' * (len(each.features) > 1)}{each.name!r}: it {cause_of(each)}."
+        for each in measured
+        if each.verdict == "left out"
+    ]
 
 
 def findings_of(gate: Gate, spec: Spec, scored: Tables) -> tuple[Finding, ...]:

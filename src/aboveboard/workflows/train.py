@@ -8,7 +8,7 @@ from typing import Any
 from aboveboard.errors import InputError
 from aboveboard.fairness.gate import Gate, Measured
 from aboveboard.fairness.proxies import Gated, ProxyGate
-from aboveboard.fairness.proxies_findings import cause_of
+from aboveboard.fairness.proxies_findings import remarks_on
 from aboveboard.fairness.screening import screen, without
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.sample import Split, split_sample
@@ -49,11 +49,7 @@ class Training:
     @property
     def remarks(self) -> list[str]:
         """A line for each input or pair that the gate left out."""
-        return [
-            f"Left out {'the pair ' * (len(each.features) > 1)}{each.name!r}: it {cause_of(each)}."
-            for each in (*self._proxy_gate.inputs, *self._pairs)
-            if each.verdict == "left out"
-        ]
+        return remarks_on((*self._proxy_gate.inputs, *self._pairs))
 
     def save(self, folder: str | Path, *, report: bool = True, progress: Progress = silent) -> list[Path]:
         """Write the scorecard and its report, all or none."""

@@ -1,0 +1,1 @@
+"""A recorded search for less discriminatory scorecards."""
