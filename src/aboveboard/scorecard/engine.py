@@ -59,9 +59,13 @@ def cells_of(tables: Tables, bins: Bins, pair: int) -> tuple[NDArray[np.uint8], 
     return np.array(found.rows, np.uint8)[first], np.array(found.columns, np.uint8)[second]
 
 
+def outputs(height: int, reasons: int) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
+    return np.empty((2, height), np.int64), np.empty((reasons, height), np.uint32), np.empty((reasons, height))
+
+
 def scores_of(tables: Tables, bins: Bins) -> NDArray[np.int64]:
     """Scores alone, for tables that have no reference group yet."""
     height = bins.shape[1]
-    totals, said, short = np.empty((2, height), np.int64), np.empty((0, height), np.uint32), np.empty((0, height))
+    totals, said, short = outputs(height, 0)
     kernel.score(np.ascontiguousarray(bins), 0, height, pack_points(tables), no_reasoning(tables), totals, said, short)
     return totals[0]

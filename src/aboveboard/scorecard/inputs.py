@@ -40,7 +40,7 @@ class InputReader:
             self._numbers[name] for name in dict.fromkeys(c for _, each in self._formulas for c in each.columns)
         ]
         self._plain = [
-            (index, str(each.column), self._from_level.get(each.name) or self._number_reader(str(each.column)))
+            (index, str(each.column), *self._reader_of(each))
             for index, each in enumerate(tables.features)
             if not each.expression
         ]
@@ -63,8 +63,11 @@ class InputReader:
         """The same for one applicant, without the cost of a table."""
         values = [math.nan] * len(self._tables.features)
         try:
-            for index, column, reader in self._plain:
-                values[index] = reader(applicant[column])
+            for index, column, plain_types, reader in self._plain:
+                value: Any = applicant[column]  # an everyday number needs no reading
+                values[index] = value if type(value) in plain_types and -1e9 < value < 1e9 else reader(value)
+            if not self._formulas:
+                return values, []
             operands = {
                 each.name: np.array([number_of(applicant[each.name], each.style, each.name)]) for each in self._operands
             }
@@ -91,8 +94,13 @@ class InputReader:
             found[column] = applicant[keys[0]]
         return found
 
-    def _number_reader(self, column: str) -> Callable[[Any], float]:
-        return partial(number_of, style=self._numbers[column].style, name=column)
+    def _reader_of(self, feature: Feature) -> tuple[tuple[type, ...], Callable[[Any], float]]:
+        """The types that can be taken as they are, and how to read a value of any other."""
+        if feature.reads_text:
+            return (), self._from_level[feature.name]
+        style = self._numbers[str(feature.column)].style
+        plain_types = () if style and style.percent == "written" else (float, int)
+        return plain_types, partial(number_of, style=style, name=str(feature.column))
 
     def _evaluate(self, columns: Mapping[str, Floats]) -> tuple[dict[int, Floats], dict[str, NDArray[np.bool_]]]:
         flags, operands, results = {}, {}, {}

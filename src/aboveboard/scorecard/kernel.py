@@ -52,6 +52,7 @@ class Reasoning(NamedTuple):
     links: Array  # [feature, n, (pair, side)], ended by pair -1
     pair_tags: Array  # [pair]
     leaders: Array  # [feature]: the first member of its unit
+    is_group: Array  # [feature]: it leads other features
     cluster_of: Array  # [feature], -1 for none
     cluster_tags: Array  # [cluster]
     texts: Array  # [sentence]: equal where the text is
@@ -115,6 +116,21 @@ def score(
             for row in range(size):
                 sentences[row] = LAST_TAG + 1 - ((best[row] & TAG_MASK) >> 1) if best[row] else 0
                 shortfalls[row] = (best[row] >> TAG_BITS) / UNIT if best[row] else np.nan
+
+
+@compiled
+def score_one(values: Array, reasons: int, binning: Binning, points: Points, reasoning: Reasoning) -> Array:
+    """Both steps in one call, as crossing from Python costs more than either: the totals, then (said, short) by rank."""
+    bins, totals = np.empty((len(values), 1), np.uint8), np.empty((2, 1), np.int64)
+    said, short = np.empty((reasons, 1), np.uint32), np.empty((reasons, 1))
+    first, count = np.int64(0), np.int64(1)  # not literals, for which both steps would be compiled again
+    place(values.reshape((-1, 1)), count, binning, bins, first)
+    score(bins, first, count, points, reasoning, totals, said, short)
+    result = np.empty(2 + 2 * reasons)
+    result[0], result[1] = totals[0, 0], totals[1, 0]
+    for rank in range(reasons):
+        result[2 + 2 * rank], result[3 + 2 * rank] = said[rank, 0], short[rank, 0]
+    return result
 
 
 @compiled
@@ -206,36 +222,46 @@ def _settle_doubts(
 @compiled
 def _gather_units(size: int, reasoning: Reasoning, candidates: Array) -> None:
     """Leave one candidate for each unit and cluster that is a reason, and 0 everywhere else."""
-    features = len(reasoning.leaders)
-    candidates[features:] = 0
+    leaders, cluster_of, cluster_tags = reasoning.leaders, reasoning.cluster_of, reasoning.cluster_tags
+    features, is_group = len(leaders), reasoning.is_group
+    for cluster in range(features, len(candidates)):
+        for row in range(size):
+            candidates[cluster, row] = 0
     for feature in range(features):
-        if reasoning.cluster_of[feature] >= 0:
-            found, total = candidates[feature], candidates[features + reasoning.cluster_of[feature]]
+        if cluster_of[feature] >= 0:
+            found, total = candidates[feature], candidates[features + cluster_of[feature]]
             for row in range(size):
                 total[row] += found[row] & ~TAG_MASK
-    spoken, summed = np.empty(size, np.int64), np.empty(size, np.int64)
     for leader in range(features):
-        if reasoning.leaders[leader] != leader:
-            continue
-        spoken[:], summed[:] = 0, 0
-        for member in range(leader, features):
-            if reasoning.leaders[member] == leader:
-                found = candidates[member]
-                for row in range(size):
-                    spoken[row] = max(spoken[row], found[row] if found[row] & TAG_MASK else 0)
-                    summed[row] += found[row] & ~TAG_MASK
-                    found[row] = 0
-        unit = candidates[leader]
-        for row in range(size):
-            unit[row] = summed[row] | spoken[row] & TAG_MASK if min(spoken[row], summed[row]) >= POSITIVE else 0
-        if reasoning.cluster_of[leader] >= 0:
-            total = candidates[features + reasoning.cluster_of[leader]]
+        if leaders[leader] == leader:
+            unit = candidates[leader]
+            if is_group[leader]:
+                _fold_group(size, leader, leaders, candidates)
             for row in range(size):
-                total[row] = 0 if unit[row] else total[row]
-    for cluster, tag in enumerate(reasoning.cluster_tags):
+                unit[row] *= (unit[row] >= POSITIVE) & (unit[row] & TAG_MASK != 0)
+            if cluster_of[leader] >= 0:
+                total = candidates[features + cluster_of[leader]]
+                for row in range(size):
+                    total[row] *= unit[row] == 0
+    for cluster in range(len(cluster_tags)):
         total = candidates[features + cluster]
         for row in range(size):
-            total[row] = total[row] | tag if total[row] > 0 else 0
+            total[row] = (total[row] | cluster_tags[cluster]) * (total[row] > 0)
+
+
+@compiled
+def _fold_group(size: int, leader: int, leaders: Array, candidates: Array) -> None:
+    """Put the group's summed shortfall, under its strongest sentence, in the place of its first member."""
+    spoken, summed = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for member in range(leader, len(leaders)):
+        if leaders[member] == leader:
+            found = candidates[member]
+            for row in range(size):
+                spoken[row] = max(spoken[row], found[row] * (found[row] & TAG_MASK != 0))
+                summed[row] += found[row] & ~TAG_MASK
+                found[row] = 0
+    for row in range(size):
+        candidates[leader, row] = summed[row] | (spoken[row] & TAG_MASK) * (spoken[row] >= POSITIVE)
 
 
 @compiled

@@ -65,6 +65,7 @@ def no_reasoning(tables: Tables) -> kernel.Reasoning:
         links=np.full((count, pairs, 2), -1, np.int64),
         pair_tags=np.zeros(pairs, np.int64),
         leaders=np.arange(count),
+        is_group=np.zeros(count, np.bool_),
         cluster_of=np.full(count, -1, np.int64),
         cluster_tags=np.zeros(0, np.int64),
         texts=np.zeros(0, np.int64),
@@ -84,6 +85,7 @@ def pack_reasoning(tables: Tables, plan: ReasonPlan, shortfalls: Shortfalls) -> 
         cells[: sides.shape[1], : sides.shape[2]] = sides.transpose(1, 2, 0) << kernel.TAG_BITS
     for members in plan.units:
         packed.leaders[members] = members[0]
+        packed.is_group[members[0]] = len(members) > 1
     for cluster, members in enumerate(plan.clusters.values()):
         packed.cluster_of[members] = cluster
     numbered: dict[str, int] = {}

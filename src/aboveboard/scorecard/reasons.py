@@ -70,59 +70,61 @@ def plan_reasons(card: Card) -> ReasonPlan:
     for index, feature in enumerate(tables.features):
         units.setdefault(feature.group or index, []).append(index)
     paired = {member for pair in pairs for member in pair}
-    clusters = {
-        combination(members): members for members in joined([*units.values(), *pairs]) if paired & set(members)
-    }
+    clusters = {combination(members): members for members in joined([*units.values(), *pairs]) if paired & set(members)}
     return ReasonPlan(list(numbered), claims, pair_sentences, list(units.values()), clusters)
 
 
 def _claims(tables: Tables, feature: Feature, numbered: dict[Sentence, int]) -> Claims:
-    size = len(feature.bins)
+    size, links = len(feature.bins), tables.links(feature)
     least, most = tables.gain_bounds(feature)
     # In a pair, the stand-in points of an unseen value are no ground for a claim; alone, they may be the only one.
-    usable = np.array([bin.seen for bin in feature.bins]) | (not tables.links(feature))
+    usable = np.array([bin.seen for bin in feature.bins]) | (not links)
     claims = Claims(
         np.full((size, CLAIMS_PER_BIN), NO_CLAIM),
         np.zeros((size, CLAIMS_PER_BIN, size), dtype=np.bool_),
         np.zeros((size, CLAIMS_PER_BIN), dtype=np.bool_),
     )
+    slots = list(zip(range(size), *(link.slots.tolist() for link in links), strict=True))
+    weakest_first = [(at, slots[at][1:]) for at in np.argsort(feature.points, kind="stable").tolist()]
     best = int(feature.points[: feature.ordered].argmax()) if feature.ordered else 0
-    for index, possible in enumerate((most > 0) & usable):
+    for index, possible in enumerate(((most > 0) & usable).tolist()):
         place = 0
-        for ending, text, others in _wordings(feature, index, best):
-            if possible[others].any():
+        for ending, text, among in _wordings(feature, index, best):
+            # Of the bins that every pair treats alike, only the one with the most points is worth trying.
+            alike = {line: at for at, line in weakest_first if possible[at] and at in among}
+            if others := list(alike.values()):
                 code = feature.code or f"{_code_stem(feature)}-{ending}"
                 sentence = Sentence(feature.group or feature.name, code, text)
                 claims.sentences[index, place] = numbered.setdefault(sentence, len(numbered))
-                claims.witnesses[index, place, others] = possible[others]
-                claims.sure[index, place] = (least[index, others][possible[others]] > 0).any()
+                claims.witnesses[index, place, others] = True
+                claims.sure[index, place] = least[index, others].max() > 0
                 if claims.sure[index, place]:
                     break
                 place += 1
     return claims
 
 
-def _wordings(feature: Feature, index: int, best: int) -> Iterator[tuple[str, str, slice]]:
+def _wordings(feature: Feature, index: int, best: int) -> Iterator[tuple[str, str, range]]:
     """What may be said of a bin: the ending of its code, its text, and the bins that could bear it out."""
     bin, ordered = feature.bins[index], feature.ordered
     if index >= ordered or feature.wording is None:
         ending = (
             "CATEGORY" if bin.kind == "levels" else f"CODE{bin.value:g}" if bin.kind == "special" else bin.kind.upper()
         )
-        yield ending, str(bin.reason), slice(None)
+        yield ending, str(bin.reason), range(len(feature.bins))
         return
     # With a direction, the far end of the scale is the best witness there is.
     if feature.direction > 0:
-        yield "LOW", feature.wording.low, slice(ordered - 1, ordered)
+        yield "LOW", feature.wording.low, range(ordered - 1, ordered)
     elif feature.direction < 0:
-        yield "HIGH", feature.wording.high, slice(0, 1)
+        yield "HIGH", feature.wording.high, range(0, 1)
     else:
         both = [
-            ("LOW", feature.wording.low, slice(index + 1, ordered)),
-            ("HIGH", feature.wording.high, slice(0, index)),
+            ("LOW", feature.wording.low, range(index + 1, ordered)),
+            ("HIGH", feature.wording.high, range(0, index)),
         ]
         yield from both if index <= best else reversed(both)
-    yield "PRESENT", feature.wording.present, slice(ordered, None)
+    yield "PRESENT", feature.wording.present, range(ordered, len(feature.bins))
 
 
 def _code_stem(feature: Feature) -> str:

@@ -79,19 +79,19 @@ class Scorecard:
         self, applicant: Mapping[str, object], *, reasons: int = DEFAULT_REASONS, method: Method | None = None
     ) -> Score:
         """Score one applicant, given by column name. A missing value is None; an absent column is an error."""
-        bins, flags = self.bins_of_one(applicant)
-        totals, said, short = _outputs(1, reasons)
-        kernel.score(bins, 0, 1, self._points, self._reasoning(method), totals, said, short)
-        (score,), (any_unseen,) = totals.tolist()
+        values, flags = self.reader.read_one(applicant)
+        said = kernel.score_one(
+            np.array(values, np.float64), _checked(reasons), self._binning, self._points, self._reasoning(method)
+        ).tolist()
+        score, sentences = int(said[0]), self.reason_plan.sentences
         if score not in self._pds:
-            self._pds[score] = float(self.pd(totals[0])[0])
-        sentences = self.reason_plan.sentences
+            self._pds[score] = float(self.pd(np.array([score]))[0])
         found = [
-            Reason(*sentences[number - 1], points)
-            for (number,), (points,) in zip(said.tolist(), short.tolist(), strict=True)
-            if number
+            Reason._make((*sentences[int(said[at]) - 1], said[at + 1])) for at in range(2, len(said), 2) if said[at]
         ]
-        return Score(score, self._pds[score], found, [*self._unseen(bins), *flags] if any_unseen else flags)
+        if said[1]:
+            flags = [*self._unseen(self.bins_of_one(applicant)[0]), *flags]
+        return Score(score, self._pds[score], found, flags)
 
     def breakdown(self, applicant: Mapping[str, object], *, method: Method | None = None) -> "Breakdown":
         """Every line of points that makes up one applicant's score, and every shortfall."""
@@ -170,7 +170,7 @@ class Scorecard:
     def _score_table(self, table: Table, id_column: str | None, reasons: int, method: Method | None) -> Scored:
         values, flags = self.reader.read(table)
         reasoning = self._reasoning(method)
-        totals, said, short = _outputs(table.height, reasons)
+        totals, said, short = engine.outputs(table.height, _checked(reasons))
         bins = engine.place(
             values,
             self._binning,
@@ -196,7 +196,7 @@ def load(path: str | Path) -> Scorecard:
     return Scorecard(card, str(path))
 
 
-def _outputs(height: int, reasons: int) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
+def _checked(reasons: int) -> int:
     if not 0 <= reasons <= MAX_FEATURES:
         raise InputError(f"{reasons} is not a number of reasons. Ask for 0 to {MAX_FEATURES}.")
-    return np.empty((2, height), np.int64), np.empty((reasons, height), np.uint32), np.empty((reasons, height))
+    return reasons
