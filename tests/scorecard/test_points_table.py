@@ -149,6 +149,8 @@ def test_a_workbook_with_a_title_and_merged_cells(tmp_path):
         (rows("grade", "A", "E"), "not in the spec's `order`"),
         ([("staff", "any", 2.5)], "row 1.*not a whole number"),
         ([("staff", "< 5", 2), ("staff", "5+", None)], "row 2.*no points"),
+        ([("staff", "any", 2), ("Base", None, None)], "row 2.*base row has no points"),
+        ([(None, "any", 2), ("staff", "any", 2)], "row 1.*names no feature"),
         ([("Intercept", None, 2), ("Base", None, 3)], "given twice"),
         (rows("enquiries", "-9", "< 2", "2+"), "cannot be certified"),
     ],

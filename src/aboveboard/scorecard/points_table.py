@@ -104,7 +104,9 @@ def read_sheet(source: Any, spec: Spec, **reading: Any) -> Sheet:
     base, rows = None, dict[tuple[str, ...], list[Row]]()
     aliases = _aliases(spec)
     for place, written, texts, points, flag in _lines(table):
-        if _BASE_NAMES.fullmatch(_folded(written[0])) and _folded(written[0]) not in aliases and points is not None:
+        if _BASE_NAMES.fullmatch(_folded(written[0])) and _folded(written[0]) not in aliases:
+            if points is None:
+                raise InputError(f"{place}: the base row has no points. Fill them in, or remove the row.")
             if base is not None:
                 raise InputError(f"{place}: the base points are given twice. Keep one row.")
             base = points
@@ -133,8 +135,10 @@ def _lines(table: Table) -> Iterator[tuple[str, list[str], list[str], int | None
     for at, points in enumerate(table.numbers(columns["points"]).tolist()):
         row = dict.fromkeys(_HEADINGS, "") | {role: texts[at] for role, texts in cells.items()}
         above = row["feature"] or (row["bin"] if not above and _BASE_NAMES.fullmatch(_folded(row["bin"])) else above)
-        if np.isnan(points) and not row["bin"]:
+        if np.isnan(points) and not row["bin"] and not _BASE_NAMES.fullmatch(_folded(row["feature"])):
             continue
+        if not above:
+            raise InputError(f"{table.place(at)}: this row names no feature. Fill it in, or name it Base.")
         if not np.isnan(points) and (points != round(points) or abs(points) > MAX_POINTS):
             raise InputError(
                 f"{table.place(at, columns['points'])}: {points:g} is not a whole number up to {MAX_POINTS:,}. "
