@@ -32,7 +32,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--resamples", type=int, default=20, help="fairlearn's; a usable interval needs hundreds")
+    parser.add_argument("--resamples", type=int, default=10, help="fairlearn's; a usable interval needs hundreds")
     arguments = parser.parse_args()
     frame = decisions(arguments.rows)
     question = {"outcome": "approved", "favorable": 1, "group": "race", "reference": "White"}

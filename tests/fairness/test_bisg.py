@@ -150,3 +150,9 @@ def test_unmixing_agrees_with_statsmodels():
 def test_the_interval_covers_whichever_way_the_gap_arises(follows, truth):
     random = np.random.default_rng(1)
     assert coverage([compare_groups(*drawn(random, follows))["B"].air_interval for _ in range(400)], truth) >= 0.95
+
+
+def test_a_gap_that_weighting_hides_is_flagged():
+    found = compare_groups(*drawn(np.random.default_rng(2), "group"), flag_below=0.75)["B"]
+    assert found.unmixed_air < 0.75 < found.air
+    assert found.verdict == "flagged"

@@ -150,5 +150,10 @@ def _verdict(found: GroupRate, reference: GroupRate, flag_below: float) -> Verdi
 
 
 def is_below(found: GroupRate, line: float) -> bool:
-    """Whether the ratio, or for an estimated group either ratio, is under the line by more than rounding."""
-    return any(ratio is not None and ratio < line - 1e-12 for ratio in (found.air, found.unmixed_air))
+    """Whether the ratio is under the line by more than rounding.
+
+    The unmixed ratio of a rare group is mostly noise, so it counts only when the whole interval is under 1.
+    """
+    sure = found.air_interval is not None and found.air_interval[1] < 1
+    ratios = found.air, found.unmixed_air if sure else None
+    return any(ratio is not None and ratio < line - 1e-12 for ratio in ratios)

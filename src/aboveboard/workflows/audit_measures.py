@@ -71,10 +71,11 @@ def measure(
         errors.equalized_odds_difference if errors else None,
         counterfactual,
     )
-    fields = (
-        vars(rate) | {name: each.get(rate.group) for name, each in measures.items()} for rate in comparison.groups
-    )
-    return summary, [AuditedGroup(attribute=attribute.name, **each) for each in fields]
+    groups = []
+    for rate in comparison.groups:
+        own: dict[str, Any] = {name: by_group.get(rate.group) for name, by_group in measures.items()}
+        groups.append(AuditedGroup(attribute=attribute.name, **vars(rate), **own))
+    return summary, groups
 
 
 def _after_controls(attribute: Attribute, evidence: Evidence) -> Measures:
