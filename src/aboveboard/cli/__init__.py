@@ -6,7 +6,21 @@ from typing import Annotated
 import typer
 
 import aboveboard
-from aboveboard.cli import alternatives, audit, card, certify, demo, explain, init, monitor, score, train
+from aboveboard.cli import (
+    alternatives,
+    audit,
+    card,
+    certify,
+    demo,
+    explain,
+    export,
+    init,
+    ledger,
+    monitor,
+    people,
+    score,
+    train,
+)
 from aboveboard.errors import InputError
 
 app = typer.Typer(
@@ -23,10 +37,13 @@ app.command()(train.train)
 app.command()(certify.certify)
 app.command()(score.score)
 app.command()(explain.explain)
+app.command()(export.export)
 app.add_typer(card.app, name="card")
 app.command(cls=audit.ListingCommand)(audit.audit)
 app.command()(alternatives.alternatives)
 app.command()(monitor.monitor)
+app.add_typer(ledger.app, name="ledger")
+app.add_typer(people.app, name="people")
 
 
 def _show_version(asked: bool) -> None:

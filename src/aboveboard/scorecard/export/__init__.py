@@ -1,0 +1,1 @@
+"""A card written for another engine: one SQL query, a PMML document or a workbook."""
