@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from aboveboard.fairness.alternatives.approvals import Ratio
-from aboveboard.fairness.alternatives.record import Method, OnHoldout, SearchRecord, Tried
+from aboveboard.fairness.alternatives.record import Method, OnHoldout, Rows, SearchRecord, Tried
 from aboveboard.reports import charts
 from aboveboard.reports.document import (
     Block,
@@ -27,6 +27,7 @@ from aboveboard.reports.rendering import to_html
 MOST_GROUPS_IN_SUMMARY = 3
 MOST_PLOTS = 8
 
+_LABELS_TAG = Tag("used group labels", "medium")
 _SERIES: dict[Method, tuple[str, Literal["dots", "rings"]]] = {
     "base": ("Base card", "dots"),
     "drop": ("One input dropped", "dots"),
@@ -116,7 +117,7 @@ def _candidates(record: SearchRecord, groups: list[Ratio]) -> list[Block]:
     rows: list[list[Text]] = [
         [
             Code(str(tried.name)),
-            [tried.description, *([" ", Tag("used group labels", "medium")] if tried.used_group_labels else [])],
+            [tried.description, " ", _LABELS_TAG] if tried.used_group_labels else tried.description,
             number(held.auc, 4),
             signed(held.auc_change, 4),
             *(_air(held.of(group)) for group in groups),
@@ -177,14 +178,11 @@ def _not_kept(record: SearchRecord) -> Block:
 
 
 def _method(record: SearchRecord) -> list[Block]:
-    sources = {"Searched on": record.fitted, "Compared on": record.holdout}
     return [
         Fields(
             [
-                *(
-                    (role, [f"{count(rows.loans)} loans of {rows.origin}, SHA-256 ", Code(rows.sha256)])
-                    for role, rows in sources.items()
-                ),
+                ("Searched on", _source(record.fitted)),
+                ("Compared on", _source(record.holdout)),
                 ("Hold-out", record.holdout_rule),
             ]
         ),
@@ -199,3 +197,7 @@ def _method(record: SearchRecord) -> list[Block]:
             ]
         ),
     ]
+
+
+def _source(rows: Rows) -> Text:
+    return [f"{count(rows.loans)} loans of {rows.origin}, SHA-256 ", Code(rows.sha256)]
