@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from aboveboard import train
+from aboveboard.validation import samples
 from aboveboard.validation.challengers import challenge, design
 from aboveboard.validation.challengers.agreement import agreement, shap_names
 from aboveboard.validation.challengers.loans import approvals, loan_cost
@@ -138,3 +139,10 @@ def test_a_holdout_of_one_class_has_no_challengers():
     found = challenged(studies.train(studies.loans(300), studies.loans(50).filter(status="good")))
     assert (found.challengers, found.best, found.scorecard_auc.value) == ([], None, None)
     assert "lacks good or bad loans" in found.notes[0]
+
+
+def test_large_samples_are_capped_and_say_so(monkeypatch):
+    monkeypatch.setattr(samples, "MOST_CELLS", 1500)
+    found = challenged(bent()[0])
+    assert (found.rows_fitted, found.operating_point.rows) == (300, 300)
+    assert "300 of the 2,400 rows" in " ".join(found.notes)

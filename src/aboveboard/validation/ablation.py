@@ -11,7 +11,7 @@ from aboveboard.scorecard.sample import Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.validation.discrimination import Floats, Mask, auc, paired_auc_difference
 from aboveboard.validation.results import Ablated, Ablation
-from aboveboard.validation.samples import TESTED_ROWS, capped
+from aboveboard.validation.samples import TESTED_ROWS, capped, rows_allowed
 
 FITTED_ROWS = 25_000
 MOST_REWEIGHTED = 60
@@ -25,7 +25,9 @@ METHOD = (
 
 
 def ablate(split: Split, scorecard: Scorecard) -> Ablation:
-    card, fitted, held = scorecard.card, capped(split.fit, FITTED_ROWS), capped(split.holdout, TESTED_ROWS)
+    card, width = scorecard.card, len(scorecard.tables.features) + len(scorecard.tables.pairs)
+    fitted = capped(split.fit, rows_allowed(FITTED_ROWS, width))
+    held = capped(split.holdout, rows_allowed(TESTED_ROWS, width))
     bins = [scorecard.bins(sample.table) for sample in (fitted, held)]
     whole = [_terms(card, each) for each in bins]
     weight = fitted.weight / fitted.weight.mean()
@@ -44,7 +46,8 @@ def ablate(split: Split, scorecard: Scorecard) -> Ablation:
             without = scores(*(_without(card, index, terms, each) for terms, each in zip(whole, bins, strict=True)))
             loss = paired_auc_difference(with_all, without, held.bad, held.weight)
             found.append(Ablated(feature.name, auc(without, held.bad, held.weight), loss))
-    return Ablation(METHOD, len(fitted), sorted(found, key=lambda each: -(each.auc_loss.value or 0)))
+    thinning = "" if held is split.holdout else f" It was measured on {len(held):,} of the held-out rows."
+    return Ablation(METHOD + thinning, len(fitted), sorted(found, key=lambda each: -(each.auc_loss.value or 0)))
 
 
 def _terms(card: Card, bins: Bins) -> Floats:

@@ -11,6 +11,7 @@ from aboveboard.validation.discrimination import Floats, Mask
 
 SEED = 0
 TESTED_ROWS = 200_000
+MOST_CELLS = 12_000_000
 
 
 def scores_of(scorecard: Scorecard, sample: Sample) -> NDArray[np.int64]:
@@ -35,6 +36,11 @@ def population_factors(spec: Spec, sample: Sample) -> tuple[float, float]:
     """What the weight of a good and of a bad loan is multiplied by."""
     factors = population_weights(spec, sample) / sample.weight
     return float(factors[sample.bad.argmin()]), float(factors[sample.bad.argmax()])
+
+
+def rows_allowed(most: int, columns: int) -> int:
+    """A cap on rows, lowered for a wide card so that its matrices stay small."""
+    return min(most, MOST_CELLS // columns)
 
 
 def capped(sample: Sample, most: int) -> Sample:

@@ -18,7 +18,7 @@ from aboveboard.validation.findings import findings_of
 from aboveboard.validation.performance import performance
 from aboveboard.validation.refits import FOLDS, REFIT_ROWS, cross_validate, size_cost
 from aboveboard.validation.results import CrossValidation, Period, Validation
-from aboveboard.validation.samples import TESTED_ROWS, has_both_outcomes, holdout_weights, scores_of
+from aboveboard.validation.samples import has_both_outcomes, holdout_weights, scores_of
 from aboveboard.validation.stability import band_edges, band_weights, periods_of, psi
 
 
@@ -99,5 +99,3 @@ def _notes(spec: Spec, split: Split, folds: CrossValidation | None) -> Iterator[
         return
     if len(split.fit) > REFIT_ROWS:
         yield f"The full and the compact card were both fitted on {REFIT_ROWS:,} of the rows."
-    if len(split.holdout) > TESTED_ROWS:
-        yield f"Ablation was measured on {TESTED_ROWS:,} of the held-out rows."

@@ -37,6 +37,7 @@ from aboveboard.validation.samples import (
     has_both_outcomes,
     holdout_weights,
     population_factors,
+    rows_allowed,
     scores_of,
     thinned,
 )
@@ -81,7 +82,8 @@ def challenge(spec: Spec, split: Split, scorecard: Scorecard, progress: Progress
         note = "The hold-out lacks good or bad loans, so no challenger could be compared, and none was fitted."
         return Challenge(0, 0, Estimate(), None, [], None, [], None, None, [], [note])
     progress("Fitting the challengers")
-    fitted, ground = capped(split.fit, FITTED_ROWS), _ground(spec, split, scorecard)
+    fitted = capped(split.fit, rows_allowed(FITTED_ROWS, design.width(scorecard.tables)))
+    ground = _ground(spec, split, scorecard)
     held = ground.held
     columns = design.read_columns(spec, scorecard, fitted.table, held.table)
     trees = Task(design.for_trees(columns), fitted.bad, fitted.weight / fitted.weight.mean(), ground.explained)
@@ -111,7 +113,7 @@ def challenge(spec: Spec, split: Split, scorecard: Scorecard, progress: Progress
 
 
 def _ground(spec: Spec, split: Split, scorecard: Scorecard) -> _Ground:
-    kept = thinned(split.holdout.bad, TESTED_ROWS)
+    kept = thinned(split.holdout.bad, rows_allowed(TESTED_ROWS, design.width(scorecard.tables)))
     held, weight = split.holdout.take(kept), holdout_weights(spec, split)[kept]
     scores, cutoff = scores_of(scorecard, held), scorecard.card.cutoff
     rate = APPROVAL_RATE if cutoff is None else float(np.average(scores >= cutoff, weights=weight))

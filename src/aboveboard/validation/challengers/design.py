@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aboveboard.scorecard.card import Tables
 from aboveboard.scorecard.inputs import UNSEEN, ZERO_DIVISOR_SIZE
 from aboveboard.scorecard.outline import level_keys
 from aboveboard.scorecard.scorer import Scorecard
@@ -33,6 +34,12 @@ class Design(NamedTuple):
     fitted: Matrix
     held: Matrix
     owners: NDArray[np.intp]
+
+
+def width(tables: Tables) -> int:
+    """About how many columns a matrix has."""
+    levels = (sum(len(bin.levels or ()) for bin in feature.bins) for feature in tables.features)
+    return sum(1 + min(count, MOST_LEVELS) for count in levels)
 
 
 def read_columns(spec: Spec, scorecard: Scorecard, fitted: Table, held: Table) -> list[tuple[Column, Column]]:
