@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aboveboard.errors import InputError
-from aboveboard.files import refuse_overwriting, write_files
+from aboveboard.files import refuse_overwriting, replacing, write_files
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard import storage
 from aboveboard.scorecard.scorer import Scorecard
@@ -35,8 +35,11 @@ def write_model(training: "Training", folder: Path, report: bool, progress: Prog
         raise InputError(f"{folder} is a file. Name a folder for the model.")
     for name in (storage.FILE_NAME, *REPORT_FILES * report):
         refuse_overwriting(folder / name, input_paths(training))
+    card_file, card_text = folder / storage.FILE_NAME, storage.to_json(training.scorecard.card)
     if not report:
-        return Written([training.scorecard.save(folder)], remove_stale_report(folder, training.scorecard), None)
+        with replacing(card_file) as draft:
+            draft.write_bytes(card_text.encode())
+            return Written([card_file], remove_stale_report(folder, training.scorecard), None)
     from aboveboard.reports.model.contents import model_report
     from aboveboard.reports.rendering import to_html, to_pdf
     from aboveboard.workflows.report.gathering import gather
@@ -44,9 +47,8 @@ def write_model(training: "Training", folder: Path, report: bool, progress: Prog
     facts = gather(training, progress)
     progress("Writing the report")
     document = model_report(facts)
-    contents: dict[Path, str | bytes] = {folder / storage.FILE_NAME: storage.to_json(training.scorecard.card)}
-    forms: list[str | bytes] = [to_html(document), to_pdf(document), facts.as_json()]
-    contents |= {folder / name: form for name, form in zip(REPORT_FILES, forms, strict=True)}
+    forms: list[str | bytes] = [card_text, to_html(document), to_pdf(document), facts.as_json()]
+    contents = dict(zip([card_file, *(folder / name for name in REPORT_FILES)], forms, strict=True))
     write_files(contents)
     return Written(list(contents), [], facts)
 

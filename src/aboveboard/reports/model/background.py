@@ -1,7 +1,7 @@
 """What the card is for, what it was made from, what it cannot do, and how to make it again."""
 
 from aboveboard.reports.document import Block, Bullets, Code, Command, Fields, Paragraph, Section, Strong, Table, Text
-from aboveboard.reports.formats import MINUS, UNDEFINED, count, listed, percent
+from aboveboard.reports.formats import UNDEFINED, count, listed, percent
 from aboveboard.reports.model.facts import Facts
 from aboveboard.reports.model.lineage_facts import Funnel, SampleFacts
 from aboveboard.reports.model.terms import MISSING, TERMS
@@ -140,10 +140,7 @@ def reproduction_section(facts: Facts) -> Section:
 def _outcome(facts: Facts) -> Text:
     outcome = facts.card.outcome
     bad, good = (listed([f"“{value}”" for value in values], 20) for values in (outcome.bad, outcome.good or ()))
-    text = (
-        f" is read as {TERMS[outcome.kind].event} where it holds {bad}, and as the opposite where it holds "
-        f"{good or 'any other value'}."
-    )
+    text = f" marks {TERMS[outcome.kind].event} by {bad}, and the opposite by {good or 'any other value'}."
     if outcome.window_months:
         text += f" The performance window is {outcome.window_months} months"
         text += (
@@ -160,11 +157,9 @@ def _outcome(facts: Facts) -> Text:
 
 
 def _funnel(funnel: Funnel) -> list[Block]:
-    rows: list[list[Text]] = [
-        [f"Read from {funnel.origin}", count(funnel.rows_read)],
-        *([cause, f"{MINUS if rows else ''}{count(rows)}"] for cause, rows in funnel.exclusions.items()),
-        [Strong("Usable"), Strong(count(funnel.rows_kept))],
-    ]
+    rows: list[list[Text]] = [[f"Read from {funnel.origin}", count(funnel.rows_read)]]
+    rows += [[cause, count(-excluded)] for cause, excluded in funnel.exclusions.items()]
+    rows.append([Strong("Usable"), Strong(count(funnel.rows_kept))])
     return [Table(["Step", "Rows"], rows, "wr"), *(Paragraph(note, small=True) for note in funnel.notes)]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from aboveboard.scorecard.card import Calibration, Limit, Method, Outcome, Risk, Scale, Thresholds
 
 FEWEST_SHOWN = 10
-"""A level held by fewer loans is not named, and a line of a table with fewer shows no bad rate."""
+"""A level held by fewer loans is not named, and a bin, a period or a group with fewer shows no rate."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,17 @@ class Line:
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """`gain` is the log-likelihood that the table adds on loans left out of its fit."""
+    """`gain` is the log-likelihood that the table adds on loans left out of its fit.
+
+    `floored` are the formula's columns in which a negative value counts as zero.
+    """
 
     name: str
     label: str
     risk: Risk
     column: str | None
     formula: str | None
+    floored: list[str]
     lookup_column: str | None
     group: str | None
     spread: int

@@ -37,10 +37,9 @@ def challengers_section(facts: Facts) -> Section:
 def _contest(facts: Facts, best: Challenger) -> list[Block]:
     challenge, held, terms = facts.challenge, facts.validation.holdout, TERMS[facts.card.outcome.kind]
     assert challenge.operating_point is not None
-    own: list[Text] = [
-        Strong("This scorecard"), number(challenge.scorecard_auc.value), "", "", number(held.ks),
-        number(held.calibration.brier if held.calibration else None), percent(held.accuracy), number(best.loans.scorecard_bads, 0),
-    ]  # fmt: skip
+    brier, bads = held.calibration.brier if held.calibration else None, count(best.loans.scorecard_bads)
+    own: list[Text] = [Strong("This scorecard"), number(challenge.scorecard_auc.value), "", ""]
+    own += [number(held.ks), number(brier), percent(held.accuracy), bads]
     rows: list[list[Text]] = [
         [
             each.label,
@@ -64,12 +63,12 @@ def _contest(facts: Facts, best: Challenger) -> list[Block]:
         "Accuracy",
         f"{terms.bads.capitalize()} approved",
     ]
-    loans = best.loans
+    loans, approved = best.loans, percent(challenge.operating_point.approval_rate, 0)
     reading = [
         Paragraph(
             f"The best challenger is {best.label}. With each approving "
-            f"{percent(challenge.operating_point.approval_rate, 0)} of "
-            f"the hold-out ({counted(loans.approved, terms.record)}), the card lets in {count(loans.scorecard_bads)} "
+            f"{approved} of "
+            f"the hold-out ({counted(loans.approved, terms.record)}), the card lets in {bads} "
             f"{terms.bads} and the challenger {count(loans.challenger_bads)}."
         ),
         Paragraph(

@@ -7,7 +7,7 @@ from aboveboard.reports.model.facts import Facts
 
 def model_report(facts: Facts) -> Document:
     sections = [
-        summary.findings_section(facts),
+        *summary.further_findings(facts),
         background.purpose_section(facts),
         background.data_section(facts),
         validation.validation_section(facts),

@@ -144,7 +144,7 @@ def _disparities(facts: Facts, found: Disparities) -> Iterator[Block]:
         f"{cutoff}. It approves {percent(found.approval_rate)} of {who}. The ratio is a group's approval rate over its "
         "reference's."
     )
-    header = ["Group", "Rows", "Approved", "Gap, points", "Ratio", "95% interval", "p", "Result"]
+    header = ["Group", "Rows", "Approved", "Gap, % points", "Ratio", "95% interval", "p", "Result"]
     for comparison in found.comparisons:
         caption = comparison.attribute + (", estimated and weighted by probability" if comparison.estimated else "")
         yield Table(header, [_group_row(group) for group in comparison.groups], "wrrrrrrl", caption)

@@ -1,6 +1,5 @@
 """A feature's table as a picture: its points above, and where the loans lie below."""
 
-import itertools
 from collections.abc import Sequence
 
 from aboveboard.reports import charts, svg
@@ -11,6 +10,10 @@ TOP, BOTTOM = 24, 150
 SHARES_TOP, SHARES_BOTTOM = 162, 190
 GAP = 14
 APART_WIDTH = 32
+WIDEST_BAR = 44
+LEAST_REACH = 5
+"""The axis covers this many points each way, so that a weak feature looks flat."""
+
 _SHORT_NAMES = {"missing": "none", "unseen": "new"}
 
 
@@ -19,7 +22,7 @@ def points_plot(lines: Sequence[Line], records: str) -> str:
     on_scale = sum(line.kind == lines[0].kind for line in lines)
     places = _places(on_scale, len(lines) - on_scale)
     points = [line.points for line in lines]
-    ticks = svg.round_ticks(min(0, *points), max(0, *points), 4, whole=True)
+    ticks = svg.round_ticks(min(-LEAST_REACH, *points), max(LEAST_REACH, *points), 6, whole=True)
     up, share = (
         Scale(ticks[0], ticks[-1], BOTTOM, TOP),
         Scale(0, max(line.share for line in lines), SHARES_BOTTOM, SHARES_TOP),
@@ -28,7 +31,7 @@ def points_plot(lines: Sequence[Line], records: str) -> str:
     is_range = lines[0].kind == "range"
     steps: list[tuple[float, float]] = []
     for number, (line, (left, right)) in enumerate(zip(lines, places, strict=True)):
-        inset = (right - left) * 0.1
+        inset = max((right - left) * 0.1, (right - left - WIDEST_BAR) / 2)
         shapes.append(svg.box(left + inset, right - inset, SHARES_BOTTOM, share(line.share), svg.FAINT))
         if number >= on_scale:
             shapes.append(svg.dot((left + right) / 2, up(line.points), svg.COLORS[1], hollow=not line.seen))
@@ -42,7 +45,10 @@ def points_plot(lines: Sequence[Line], records: str) -> str:
             (left, _short(line.lower)) for line, (left, _) in zip(lines, places, strict=True) if line.lower is not None
         ]
     else:
-        names = [(sum(place) / 2, str(number)) for number, place in enumerate(places[:on_scale], 1)]
+        texts = [line.label for line in lines[:on_scale]]
+        if max(map(len, texts)) * svg.CHARACTER_WIDTH + 8 > places[0][1] - places[0][0]:
+            texts = [f"#{number}" for number in range(1, on_scale + 1)]
+        names = [(sum(place) / 2, text) for place, text in zip(places, texts, strict=False)]
     apart = [
         (sum(place) / 2, _SHORT_NAMES.get(line.kind) or _short(line.value or 0))
         for line, place in zip(lines[on_scale:], places[on_scale:], strict=True)
@@ -59,7 +65,7 @@ def _places(on_scale: int, apart: int) -> list[tuple[float, float]]:
     room = charts.RIGHT - charts.LEFT
     start = charts.RIGHT - min(apart * APART_WIDTH, room / 2)
     parts = Scale(0, on_scale, charts.LEFT, start - GAP), Scale(0, apart, start, charts.RIGHT)
-    return [place for part in parts for place in itertools.pairwise(map(part, range(int(part.high) + 1)))]
+    return [(part(at), part(at + 1)) for part in parts for at in range(int(part.high))]
 
 
 def _short(value: float) -> str:

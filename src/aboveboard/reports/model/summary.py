@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from aboveboard.reports.document import (
     Block,
-    Code,
-    Fields,
     KeyFigure,
     KeyFigures,
     Link,
@@ -21,43 +19,41 @@ from aboveboard.reports.model.facts import Facts
 from aboveboard.reports.model.findings import Finding
 from aboveboard.reports.model.terms import TERMS
 
-MOST_ON_FIRST_PAGE = 7
+MOST_ON_FIRST_PAGE = 8
 
 _SECTION_OF_AREA = {"calibration": "scale", "documentation": "purpose"}
 
 
 def first_page(facts: Facts) -> list[Block]:
-    shown = facts.findings[:MOST_ON_FIRST_PAGE]
-    rows: list[list[Text]] = [
-        [_severity(each), [Strong(f"{each.title}. "), each.detail], _section_link(each)] for each in shown
-    ]
-    others = len(facts.findings) - len(shown)
-    findings: list[Block] = [Table(["Severity", "Finding", "Area"], rows, "lwl")]
-    if others:
-        findings.append(
-            Paragraph([Link(counted(others, "more finding"), "findings"), ", none more severe than these."], small=True)
-        )
+    findings: list[Block] = [_findings(facts.findings[:MOST_ON_FIRST_PAGE])]
+    if others := facts.findings[MOST_ON_FIRST_PAGE:]:
+        more = Link(counted(len(others), "further finding"), "further-findings")
+        findings.append(Paragraph(["See also ", more, ", none more severe than these."]))
+    meaning = (
+        "Settle a high finding before the card is used, and record an answer to a medium one. This report is generated "
+        "from the data: it is evidence for a validator and an approver, and replaces neither."
+    )
     return [
         Paragraph(_in_brief(facts)),
         KeyFigures(list(_key_figures(facts))),
-        Section("What needs attention", findings),
-        Paragraph(
-            "Generated from the data. It is evidence for a validator and an approver, and does not replace either.",
-            small=True,
-        ),
+        Section("What needs attention", [*findings, Paragraph(meaning, small=True)], "findings"),
     ]
 
 
-def findings_section(facts: Facts) -> Section:
-    entries: list[tuple[Text, Text]] = [
-        ([_severity(each), " ", _section_link(each)], [Strong(f"{each.title}. "), each.detail, " ", Code(each.id)])
-        for each in facts.findings
+def further_findings(facts: Facts) -> list[Section]:
+    others = facts.findings[MOST_ON_FIRST_PAGE:]
+    return [Section("Further findings", [_findings(others)], "further-findings")] if others else []
+
+
+def _findings(findings: list[Finding]) -> Table:
+    rows: list[list[Text]] = [
+        [
+            Tag(each.severity.capitalize(), each.severity),
+            [Strong(each.title), "\n", each.detail, " ", _evidence(each)],
+        ]
+        for each in findings
     ]
-    introduction = Paragraph(
-        "Most severe first. A high finding should be settled before the card is used, a medium one needs a recorded "
-        "answer, and a low one is for information. Each ends with the id under which report.json lists it."
-    )
-    return Section("All findings", [introduction, Fields(entries)], "findings")
+    return Table(["Severity", "Finding"], rows, "lw")
 
 
 def _in_brief(facts: Facts) -> str:
@@ -92,9 +88,9 @@ def _key_figures(facts: Facts) -> Iterator[KeyFigure]:
         is_clear = gain.low is not None and gain.high is not None and gain.low * gain.high > 0
         verdict = "A clear difference." if is_clear else "Within the margin of error."
         yield KeyFigure(
-            "Against the best challenger",
+            "Against the challengers",
             signed(gain.value and -gain.value, 3),
-            f"AUC, less that of {best.label}. {verdict}",
+            f"AUC less that of the best one. {verdict}",
         )
     yield (
         KeyFigure(
@@ -121,9 +117,6 @@ def _fairness_figure(facts: Facts) -> KeyFigure:
     return KeyFigure("Lowest approval ratio", number(ratio, 2), f"For {group}, against its reference group.")
 
 
-def _severity(finding: Finding) -> Tag:
-    return Tag(finding.severity.capitalize(), finding.severity)
-
-
-def _section_link(finding: Finding) -> Link:
-    return Link(finding.area.capitalize(), _SECTION_OF_AREA.get(finding.area, finding.area))
+def _evidence(finding: Finding) -> Link:
+    section = _SECTION_OF_AREA.get(finding.area, finding.area)
+    return Link(f"See\N{NO-BREAK SPACE}{section.capitalize()}.", section)

@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Sequence
 
 from aboveboard.reports.document import Bar, Block, Code, Columns, Figure, Link, Paragraph, Section, Shaded, Table, Text
-from aboveboard.reports.formats import count, counted, number, percent, signed
+from aboveboard.reports.formats import count, counted, listed, number, percent, signed
 from aboveboard.reports.model.card_facts import FEWEST_SHOWN, CardFacts, FeatureTable, Line, PairTable
 from aboveboard.reports.model.points_plot import points_plot
 from aboveboard.reports.model.terms import TERMS, Terms
 from aboveboard.scorecard.wording import range_label
 
 MOST_LINES_BESIDE_PLOT = 26
+LONGEST_SLOT_NAME = 32
 FULL_SHADE = 10
 """The fewest points that get the deepest shade, so that a table of small points looks pale."""
 
@@ -41,7 +42,8 @@ def features_section(card: CardFacts) -> Section:
     blocks: list[Block] = [
         Paragraph(
             f"A score is {count(card.base_points)} base points, plus {parts}. Higher is safer. Nothing else runs in "
-            "production, so any score can be added up by hand. Edges are printed exactly as they are stored."
+            "production, so any score can be added up by hand. Edges are printed exactly as they are stored. In a "
+            "formula, a special code counts as missing."
         ),
         Table(["Feature", "As it rises", "Lines", "Points, best less worst", "Earned"], overview, "wlrrr"),
         Paragraph(
@@ -69,14 +71,14 @@ def pairs_section(card: CardFacts) -> Section:
         "Blue cells add and orange cells take away. Rows and columns are headed by the line numbers (#) of each "
         "feature's own table. The certificate covers these tables too."
     )
-    deepest = max(FULL_SHADE, *(abs(cell) for pair in card.pairs for row in pair.points for cell in row))
-    return Section("Points for pairs", [introduction, *(_pair(card, pair, deepest) for pair in card.pairs)], "pairs")
+    return Section("Points for pairs", [introduction, *(_pair(card, pair) for pair in card.pairs)], "pairs")
 
 
 def _feature(feature: FeatureTable, anchor: str, terms: Terms) -> Section:
     source: Text = ["Formula ", Code(feature.formula)] if feature.formula else ["Column ", Code(str(feature.column))]
     if feature.lookup_column:
         source = [source, ", looked up as ", Code(feature.lookup_column)]
+    floored = f" A negative {listed(feature.floored)} counts as zero." if feature.floored else ""
     grouped = f" Its reasons are given under {feature.group}." if feature.group else ""
     points = [line.points for line in feature.lines]
     records = f"{terms.record.capitalize()}s"
@@ -96,7 +98,7 @@ def _feature(feature: FeatureTable, anchor: str, terms: Terms) -> Section:
     return Section(
         feature.label,
         [
-            Paragraph([source, f". {_BEHAVIORS[feature.risk]}{grouped}"], small=True),
+            Paragraph([source, f". {_BEHAVIORS[feature.risk]}{floored}{grouped}"], small=True),
             Columns([plot, first] if under_plot else [plot], [second]),
         ],
         anchor,
@@ -107,28 +109,33 @@ def _line_text(line: Line) -> str:
     return line.label + (f" ({line.limit.replace('_', ' ')})" if line.limit else "") + ("" if line.seen else " †")
 
 
-def _pair(card: CardFacts, pair: PairTable, deepest: int) -> Section:
+def _pair(card: CardFacts, pair: PairTable) -> Section:
     down, across = map(card.feature, pair.features)
+    deepest = max(FULL_SHADE, *(abs(cell) for cells in pair.points for cell in cells))
     rows: list[list[Text | Shaded]] = [
-        [_row_name(down, lines), *(Shaded(signed(cell), cell / deepest) for cell in cells)]
+        [_slot_name(down, lines), *(Shaded(signed(cell), cell / deepest) for cell in cells)]
         for lines, cells in zip(pair.rows, pair.points, strict=True)
     ]
     header = ["Line", *(f"#{_line_numbers(lines)}" for lines in pair.columns)]
+    key = "; ".join(_slot_name(across, lines) for lines in pair.columns)
     return Section(
         f"{down.label} with {across.label}",
         [
-            Paragraph(f"Down: {down.label}. Across: {across.label}. Earned {number(pair.gain, 1)}.", small=True),
+            Paragraph(
+                f"Earned {number(pair.gain, 1)}. Down: {down.label}. Across: {across.label} ({key}).", small=True
+            ),
             Table(header, rows, "w" + "r" * len(pair.columns), heat_map=True),
         ],
     )
 
 
-def _row_name(feature: FeatureTable, lines: Sequence[int]) -> str:
-    first, last = feature.lines[lines[0] - 1], feature.lines[lines[-1] - 1]
-    name = first.label if len(lines) == 1 and len(first.label) <= 24 else ""
-    if len(lines) > 1 and last.kind == "range" and len(_runs(lines)) == 1:
-        name = range_label(first.lower, feature.lines[lines[-1]].lower)
-    return f"#{_line_numbers(lines)}" + (f": {name}" if name else "")
+def _slot_name(feature: FeatureTable, numbers: Sequence[int]) -> str:
+    """The numbers of the lines that share a row or column of a pair, and their values if those are short to say."""
+    lines = [feature.lines[each - 1] for each in numbers]
+    values = ", ".join(line.label for line in lines)
+    if lines[-1].kind == "range" and len(_runs(numbers)) == 1:
+        values = range_label(lines[0].lower, feature.lines[numbers[-1]].lower)
+    return f"#{_line_numbers(numbers)}" + (f": {values}" if len(values) <= LONGEST_SLOT_NAME else "")
 
 
 def _line_numbers(lines: Sequence[int]) -> str:

@@ -52,32 +52,45 @@
   }
 }
 
+// On one page, unless that would leave a large gap or it could not fit.
+#let together(body, ..spacing) = block(..spacing, layout(room => block(breakable: measure(body, width: room.width).height > 125mm, body)))
+
+// On two lines, so that a long heading does not widen a column of short numbers.
+#let folded(name) = {
+  let words = if type(name) == str and name.len() > 12 { name.split(" ") } else { () }
+  if words.len() < 2 { return name }
+  let halves = range(1, words.len()).map(cut => (words.slice(0, cut), words.slice(cut)).map(half => half.join(" ")))
+  halves.sorted(key: lines => calc.max(..lines.map(str.len))).first().join("\n")
+}
+
 #let set-table(part, narrow) = {
-  set text(size: if part.heat_map { 7.5pt } else if narrow { 8pt } else { 9pt }, number-width: "tabular")
+  set text(size: if part.heat_map { 7.5pt } else if narrow { 8.5pt } else { 9pt }, number-width: "tabular")
   set par(leading: 0.45em)
-  let layout = part.layout.clusters()
-  let last = layout.len() - 1
-  let (across, down) = if narrow or part.heat_map { (3pt, 2.4pt) } else { (4.5pt, 3.8pt) }
+  let letters = part.layout.clusters()
+  let last = letters.len() - 1
+  let (across, down) = if narrow or part.heat_map { (3pt, 2.7pt) } else { (5pt, 3.8pt) }
   if part.caption != "" { block(sticky: true, above: 1.6em, below: 0.6em, text(weight: "semibold", part.caption)) }
-  block(breakable: part.rows.len() > 8 and not part.heat_map, table(
+  let header = part.header.zip(letters).map(((name, letter)) => if letter == "w" or last < 5 or part.heat_map { name } else { folded(name) })
+  let keep = if part.heat_map { block.with(breakable: false) } else if narrow or part.rows.len() > 16 { block } else { together }
+  keep(table(
     columns: if part.heat_map { (auto,) + (calc.min(46pt, 380pt / last),) * last } else {
-      layout.map(letter => if letter == "w" or "w" not in layout { 1fr } else { auto })
+      letters.map(letter => if letter == "w" or "w" not in letters { 1fr } else { auto })
     },
-    align: (x, y) => (if part.heat_map and x > 0 { center } else if layout.at(x) == "r" { right } else { left }) + (if y == 0 { bottom } else { top }),
+    align: (x, y) => (if part.heat_map and x > 0 { center } else if letters.at(x) == "r" { right } else { left }) + (if y == 0 { bottom } else { top }),
     inset: (x, y) => (y: down, left: if x == 0 { 0pt } else { across }, right: if x == last and not part.heat_map { 0pt } else { across }),
     stroke: if part.heat_map { 0.6pt + white } else { (x, y) => (bottom: if y == 0 { 0.6pt + faint } else { 0.4pt + hairline }) },
-    table.header(..part.header.map(name => text(fill: muted, inline(name)))),
+    table.header(..header.map(name => text(fill: muted, inline(name)))),
     ..part.rows.map(row => row.map(cell => if type(cell) == str { cell } else { inline(cell) })).flatten(),
   ))
 }
 
-#let blocks(parts, level, narrow: false, numbered: false) = for part in parts {
+#let blocks(parts, level, narrow: false, numbered: false) = for (at, part) in parts.enumerate() {
   if part.kind == "Section" {
     let title = heading(level: level, numbering: if numbered { "1" }, outlined: numbered, bookmarked: true, part.title)
     if part.id == "" { title } else [#title#label(part.id)]
     blocks(part.blocks, level + 1, narrow: narrow)
   } else if part.kind == "Paragraph" {
-    block(sticky: part.small and part != parts.last(), par(if part.small { small(size: 9pt, inline(part.text)) } else { inline(part.text) }))
+    block(sticky: at == 0 and parts.len() > 1, par(if part.small { small(size: 9pt, inline(part.text)) } else { inline(part.text) }))
   } else if part.kind == "Callout" {
     let (tone, tint) = tones.at(part.tone)
     block(width: 100%, fill: tint, stroke: (left: 2pt + tone), inset: (x: 9pt, y: 7pt), inline(part.text))
@@ -109,7 +122,7 @@
     })
   } else if part.kind == "Columns" {
     let sides = (part.left, part.right).map(side => blocks(side, level, narrow: true))
-    block(breakable: false, above: 1.2em, below: 1.2em, grid(columns: (1fr, 1fr), gutter: 18pt, ..sides))
+    together(above: 1.2em, below: 1.2em, grid(columns: (1fr, 1fr), gutter: 18pt, ..sides))
   }
 }
 
@@ -117,6 +130,11 @@
 #block(above: 10pt, below: 11pt, text(size: 25pt, weight: "semibold", source.title))
 #small(size: 9pt, inline(source.subtitle))
 #blocks(source.front, 1)
+#block(breakable: false, above: 1.6em, {
+  heading(outlined: false)[Contents]
+  set text(size: 9.5pt)
+  show link: set text(fill: ink)
+  block(height: calc.ceil(source.sections.len() / 2) * 12pt, columns(2, outline(title: none, depth: 1)))
+})
 #pagebreak(weak: true)
-#outline(title: "Contents", depth: 1)
 #blocks(source.sections, 1, numbered: true)

@@ -87,6 +87,7 @@ class _Levels:
 
 def _feature_table(training: Training, feature: Feature, rows: Sequence[int], levels: _Levels) -> FeatureTable:
     total, lookup = sum(bin.loans for bin in feature.bins), training.spec.features[feature.name].lookup
+    inputs = training.scorecard.tables.inputs if feature.formula else ()
     lines = [
         Line(
             kind=bin.kind,
@@ -108,6 +109,7 @@ def _feature_table(training: Training, feature: Feature, rows: Sequence[int], le
         risk=feature.risk,
         column=feature.column,
         formula=feature.formula,
+        floored=[each.name for each in inputs if each.nonnegative and each.name in feature.columns],
         lookup_column=lookup.column if lookup else None,
         group=feature.group,
         spread=int(np.ptp(feature.points)),

@@ -1,11 +1,14 @@
 """How each protected group fares at the card's cut-off."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from aboveboard.fairness.disparity import compare_groups
+from aboveboard.fairness.disparity import GroupRate, compare_groups
 from aboveboard.fairness.groups import attribute_columns, attributes_of
 from aboveboard.fairness.score_gap import score_gaps
 from aboveboard.fairness.screening import names_groups
+from aboveboard.reports.model.card_facts import FEWEST_SHOWN
 from aboveboard.reports.model.facts import Disparities
 from aboveboard.scorecard.assembly import population_weights
 from aboveboard.scorecard.sample import read_table
@@ -30,7 +33,7 @@ def disparities(training: Training) -> Disparities | None:
     comparisons, gaps = [], {}
     for attribute in attributes_of(spec, table, require_reference=False):
         comparison = compare_groups(attribute, scores >= cutoff, weight, flag_below=spec.monitor.air)
-        comparisons.append(comparison)
+        comparisons.append(replace(comparison, groups=[_discreet(group) for group in comparison.groups]))
         gaps[attribute.name] = {
             group: gap
             for group, gap in score_gaps(scorecard, bins, attribute, weight, cutoff).items()
@@ -45,3 +48,8 @@ def disparities(training: Training) -> Disparities | None:
         comparisons=comparisons,
         score_gaps=gaps,
     )
+
+
+def _discreet(group: GroupRate) -> GroupRate:
+    """The rate of a handful of people would tell how each of them scored."""
+    return group if group.n >= FEWEST_SHOWN else GroupRate(group.group, group.n, group.verdict)

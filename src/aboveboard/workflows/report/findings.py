@@ -17,7 +17,7 @@ MANY_EXCLUDED = 0.2
 
 _STUDY_TITLES = {
     "auc_drop": "Ranking is worse on the hold-out",
-    "booked_loans_only": "Built on booked loans alone",
+    "booked_loans_only": "Declined applicants are not in the data",
     "constraints_cost": "A challenger ranks better",
     "learns_decisions": "Learned from past decisions",
     "miscalibrated": "Probabilities miss in some bands",
@@ -75,7 +75,8 @@ def _of_gate(facts: Facts, finding: gate.Finding) -> Finding:
     title = "{} was left out as a proxy" if is_left_out else _GATE_TITLES.get(finding.kind, finding.kind.capitalize())
     subject = " with ".join(facts.labels[name] for name in finding.features) or "some groups"
     id = ":".join([f"fairness.{kind}", *sorted(finding.features)])
-    return Finding(id, finding.severity, "fairness", title.format(subject), finding.text.removeprefix(f"{title}. "))
+    detail = finding.text.removeprefix(f"{title}: ")
+    return Finding(id, finding.severity, "fairness", title.format(subject), detail[0].upper() + detail[1:])
 
 
 def _of_disparities(facts: Facts) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from aboveboard.progress import Progress, silent
+from aboveboard.reports.model.card_facts import FEWEST_SHOWN
 from aboveboard.reports.model.facts import ExplainedDecline, Facts
 from aboveboard.scorecard.scorer import DEFAULT_REASONS
 from aboveboard.scorecard.wording import labels_of
@@ -33,7 +34,7 @@ def gather(training: Training, progress: Progress = silent) -> Facts:
         data=data_facts(training),
         card=card_facts(training),
         certificate=scorecard.certificate.checks,
-        validation=validation,
+        validation=replace(validation, periods=[each for each in validation.periods if each.rows >= FEWEST_SHOWN]),
         # The examples name their rows, which would lead back to applicants.
         challenge=replace(contest, challengers=[replace(each, examples=[]) for each in contest.challengers]),
         explained_declines=_explained_declines(contest),

@@ -23,7 +23,7 @@ FITTING_LIBRARIES = ("numpy", "scipy", "numba", "polars")
 def data_facts(training: Training) -> DataFacts:
     split, spec, sources = training.split, training.spec, sources_of(training)
     tables = [
-        InputFile(role, source.path and _relative(training, source.path), source.table.digest())
+        InputFile(role, _relative(training, source.path) if source.path else None, source.table.digest())
         for role, source in sources.items()
     ]
     others = [InputFile(role, _relative(training, path), _sha256(path)) for role, path in _side_files(training).items()]
