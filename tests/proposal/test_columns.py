@@ -44,6 +44,7 @@ def test_each_column_that_cannot_be_a_feature_has_its_cause(book):
     causes = {
         "account": ("id", [f"A-{number}" for number in rng.permutation(size)]),
         "originated": ("date", np.datetime64("2020-01-01") + rng.integers(900, size=size)),
+        "booked": ("date", rng.integers(44_000, 45_000, size)),
         "vintage": ("date", rng.integers(2015, 2022, size)),
         "notes": ("text", [f"wants to buy machine {number}" for number in rng.integers(size, size=size)]),
         "last_name": ("personal", [f"Name{number}" for number in rng.integers(200, size=size)]),

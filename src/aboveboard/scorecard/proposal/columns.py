@@ -133,7 +133,7 @@ def _band_ranks(name: str, keys: list[str]) -> list[tuple[float, int]] | None:
 
 def _stray_text(table: Table, column: Column) -> str | None:
     """An amount with a few words among its numbers would make a category of every amount."""
-    if column.distinct <= MOST_BANDS or pl.Series(column.labels).str.contains(r"\d").mean() == 0:
+    if column.distinct <= min(MOST_BANDS, column.filled / 4) or not pl.Series(column.labels).str.contains(r"\d").any():
         return None
     words = table.non_numbers(column.name)
     if not 0 < len(words.values) <= MOST_WORDS_AMONG_NUMBERS:

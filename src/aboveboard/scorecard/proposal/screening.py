@@ -12,6 +12,8 @@ FEWEST_ROWS_THAT_DIFFER = 10
 MOST_LEVELS_PER_ROW = 0.25
 MOST_WORDS_IN_A_LEVEL = 8
 YEARS = (1950, 2050)
+DAY_NUMBERS = (29_000, 55_000)
+"""A spreadsheet's numbers for the days from about 1980 to 2050."""
 
 
 def by_shape(column: Column, height: int) -> LeftOut | None:
@@ -54,6 +56,9 @@ def is_date(column: Column) -> bool:
     if column.kind != "number":
         return column.kind == "date" or (vocabulary.DATE(column.name) and _starts_with_digits(column))
     if vocabulary.DATE(column.name) and column.is_whole and np.median(column.numbers) > 5_000:
+        return True
+    is_serial = column.is_whole and DAY_NUMBERS[0] < column.numbers[0] and column.numbers[-1] < DAY_NUMBERS[1]
+    if is_serial and vocabulary.BOOKING(column.name) and (column.numbers % 5 != 0).mean() > 0.5:
         return True
     amounts = column.numbers[column.numbers > 0]
     is_dated = any(((amounts >= YEARS[0] * unit) & (amounts <= YEARS[1] * unit)).all() for unit in (1, 10, 100))
