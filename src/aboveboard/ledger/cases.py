@@ -13,7 +13,7 @@ from aboveboard.ledger import schema
 from aboveboard.ledger.database import batches, stream
 from aboveboard.ledger.entry import Entry
 from aboveboard.ledger.errors import ErasedError
-from aboveboard.ledger.lifecycle import WAITING, Case
+from aboveboard.ledger.lifecycle import ERASED, WAITING, Case
 from aboveboard.ledger.store import Store, load_cases, load_entries
 from aboveboard.ledger.vault import ATTRIBUTES
 
@@ -65,10 +65,9 @@ class CaseReader:
     def of_party(self, party_id: str) -> list[Case]:
         """The cases of a person or a business. An erased case can no longer be found this way."""
         mentions = schema.keys.c.parties.contains(self._store.vault.party(party_id))
-        with self._store.log.writing() as connection:  # with no writer at work, a key below the size is a case's
-            query = sa.select(schema.keys.c.entry).where(
-                mentions, schema.keys.c.entry < self._store.head(connection).size
-            )
+        with self._store.log.reading() as connection:
+            size = self._store.head(connection).size  # keys beyond it are of a commit that has not happened
+            query = sa.select(schema.keys.c.entry).where(mentions, schema.keys.c.entry < size)
             with self._store.key_store.reading() as key_store:
                 return list(load_cases(connection, sorted(key_store.scalars(query))).values())
 
@@ -96,7 +95,8 @@ class CaseReader:
 
     def queue(self, **filters: Any) -> Iterator[Case]:
         """Drafts and appeals that wait for a signature, oldest first. Takes the filters of `select`."""
-        return self.select(**{"state": WAITING, "stage": "open", "erased": False} | filters)
+        waiting: dict[str, Any] = {"state": WAITING, "stage": "open", "erased": False}
+        return self.select(**waiting | filters)
 
     def notices_due(self, by: dt.date | None = None, **fields: Any) -> Iterator[Case]:
         """Cases that owe a notice, soonest first, drafts too; with `by`, those due on that day or earlier."""
@@ -153,7 +153,7 @@ def _matching(fields: dict[str, Any]) -> list[sa.ColumnElement[bool]]:
     conditions: list[sa.ColumnElement[bool]] = []
     for name, wanted in fields.items():
         if name == "erased":
-            conditions.append((sa.func.coalesce(_COLUMNS.erasure, "") == "erased") == sa.literal(bool(wanted)))
+            conditions.append((sa.func.coalesce(_COLUMNS.erasure, "") == ERASED) == sa.literal(bool(wanted)))
         elif name not in _COLUMNS:
             raise InputError(f"A case has no field {name!r}. It has {', '.join(Case._fields)}.")
         elif isinstance(wanted, list | tuple | set | frozenset):

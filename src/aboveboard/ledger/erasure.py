@@ -1,6 +1,5 @@
 """Destroying the keys of erased cases, and the signed list that lets a restore do so again."""
 
-import shutil
 from typing import Literal
 
 import sqlalchemy as sa
@@ -50,12 +49,11 @@ def finish(store: Store) -> None:
     with folder.naming_failures(store.home), store.log.writing() as connection:
         write_list(store, connection)
         # By the entries, not by the view: a changed row must never cost a key.
-        erasing = store.entries(schema.entries.c.kind.in_(["erased", "reerased"]))
+        erasing = store.entries(schema.ERASES)
         with store.key_store.writing() as key_store:
             for numbers in batches(intact(entry).about for entry in erasing):
                 key_store.execute(schema.keys.delete().where(schema.keys.c.entry.in_(numbers)))
         store.key_store.scrub(schema.keys)
         for name in folder.RENDERED:
-            if (store.home / name).exists():
-                shutil.rmtree(store.home / name)
+            folder.remove(store.home / name)
         marker.unlink(missing_ok=True)

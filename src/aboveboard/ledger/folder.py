@@ -3,11 +3,13 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from aboveboard.errors import InputError
 from aboveboard.ledger.checkpoints import Document
 from aboveboard.ledger.errors import StorageError
 
@@ -44,8 +46,36 @@ def write_private(path: Path, content: bytes, durable: bool = True) -> None:
         Path(draft).unlink()
         raise
     if durable:
-        with _opened(path.parent) as folder:
-            os.fsync(folder)
+        _flush(path.parent)
+
+
+def remove(folder: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(folder)
+
+
+@contextlib.contextmanager
+def building(target: Path, aside: Path | None = None) -> Iterator[Path]:
+    """Yield a private folder that becomes `target` if the block ends well. With `aside`, the old one moves there."""
+    with naming_failures(target):
+        if not aside and target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise InputError(f"{target} exists already. Name a new or empty folder.")
+        target = target.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=target.parent, prefix=".aboveboard-"))
+        try:
+            yield draft
+            if aside:
+                target.rename(aside)
+            draft.replace(target)
+            _flush(target.parent)
+        finally:
+            remove(draft)
+
+
+def _flush(folder: Path) -> None:
+    with _opened(folder) as descriptor:
+        os.fsync(descriptor)
 
 
 @contextlib.contextmanager

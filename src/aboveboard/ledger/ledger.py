@@ -1,6 +1,6 @@
 """The ledger's front door."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,8 @@ from aboveboard.ledger.inventory import Inventory
 from aboveboard.ledger.people import People
 from aboveboard.ledger.privacy import Privacy
 from aboveboard.ledger.store import MAX_NUMBER
+from aboveboard.ledger.verification import Verification, verify
+from aboveboard.progress import Progress, silent
 
 
 class Ledger:
@@ -62,6 +64,10 @@ class Ledger:
         with self.store.log.reading() as connection:
             head = self.store.head(connection)
             return self.store.checkpoint(head, self.store.registry_at(connection, head.size))
+
+    def verify(self, checkpoints: Sequence[Checkpoint] = (), progress: Progress = silent) -> Verification:
+        """Check every table and key, and that the log starts with what each of the checkpoints signed."""
+        return verify(self.store, checkpoints, progress)
 
     def entry(self, number: int) -> Entry:
         if 0 <= number <= MAX_NUMBER and (found := list(self.store.entries(schema.entries.c.number == number))):

@@ -184,3 +184,5 @@ _STEPS = {
     "attributes": _unchanged,
     "note": _unchanged,
 }
+KINDS = frozenset(_STEPS)
+"""The kinds of entry that continue a case."""

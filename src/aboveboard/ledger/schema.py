@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
+from aboveboard.errors import InputError
 from aboveboard.ledger.errors import StorageError
 
 # In SQLite only a column declared as INTEGER becomes the row's own address.
@@ -36,6 +37,7 @@ entries = sa.Table(
     sa.Index("entries_by_kind", "kind", "number"),
 )
 FOLLOWS = entries.c.about.is_not(None)
+ERASES = entries.c.kind.in_(["erased", "reerased"])
 sa.Index("entries_by_case", entries.c.about, entries.c.number, sqlite_where=FOLLOWS, postgresql_where=FOLLOWS)
 checkpoints = sa.Table("checkpoints", LOG, _address("size"), *_texts("root time signature"), _bytes("frontier"))
 artifacts = sa.Table("artifacts", LOG, sa.Column("hash", sa.Text, primary_key=True), _bytes("content"))
@@ -71,7 +73,7 @@ def stored_version(connection: sa.Connection, stamp: sa.Table) -> int | None:
     if len(versions) != 1 or versions[0] < 1:
         raise StorageError(f"The table {stamp.name} is damaged. Restore the ledger from a backup.")
     if versions[0] > newest_version(stamp):
-        raise StorageError(
+        raise InputError(
             f"The table {stamp.name} gives format {versions[0]}; this release reads up to {newest_version(stamp)}. "
             "Upgrade Aboveboard."
         )

@@ -93,7 +93,7 @@ class Store:
         found: dict[int, bytes] = {}
         for numbers in batches(case.entry for case in cases):
             with self.key_store.reading() as connection:
-                found.update(connection.execute(_KEYS, {"numbers": numbers}).all())  # type: ignore[arg-type]
+                found.update(connection.execute(_KEYS, {"numbers": numbers}).all())
         if lost := next((case for case in cases if case.entry not in found), None):
             raise StorageError(f"The key of case {lost.entry} is missing. {RUN_VERIFY}")
         return found

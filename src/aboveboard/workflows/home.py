@@ -2,11 +2,13 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from aboveboard.errors import InputError
-from aboveboard.ledger import Actor, Ledger
+from aboveboard.ledger import Actor, Checkpoint, Ledger, StorageError
+from aboveboard.ledger.verification import Verification, unreadable
+from aboveboard.progress import Progress
 
 DEFAULT_HOME = Path(".aboveboard")
 MAX_KEY_BYTES = 1000
@@ -39,3 +41,12 @@ def acting(home: Path | None, key_file: Path | None, *, create: bool = False) ->
     key = read_key(key_file)
     with open_ledger(home, create=create and key is None) as ledger:
         yield ledger, ledger.people.authenticate(key)
+
+
+def verify_home(home: Path | None, checkpoints: Sequence[Checkpoint], progress: Progress) -> Verification:
+    """A ledger too damaged to open has failed the check. One that is not there is bad input."""
+    try:
+        with open_ledger(home) as ledger:
+            return ledger.verify(checkpoints, progress)
+    except StorageError as error:
+        return unreadable(error)
