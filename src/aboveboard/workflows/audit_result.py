@@ -56,7 +56,8 @@ class Check:
 
     @classmethod
     def of(cls, groups: list[AuditedGroup], line: float) -> Self:
-        below, not_judged = [], []
+        below: list[str] = []
+        not_judged: list[str] = []
         compared = [each for each in groups if each.verdict != "reference"]
         for each in compared:
             name = f"{each.attribute}: {each.group}"
