@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,6 @@ import polars as pl
 from aboveboard import tables
 from aboveboard.errors import InputError
 from aboveboard.fairness import groups
-from aboveboard.fairness.disparity import Comparison, compare_groups
 from aboveboard.scorecard.card import Card, Thresholds
 from aboveboard.scorecard.sample import read_outcomes, read_weights
 from aboveboard.scorecard.scorer import Scorecard, load
@@ -24,6 +23,9 @@ from aboveboard.validation.monitoring.results import Alert, Survey
 from aboveboard.validation.monitoring.survey import survey
 from aboveboard.validation.stability import BANDS, band_edges, periods_of
 
+if TYPE_CHECKING:
+    from aboveboard.fairness.disparity import Comparison
+
 MOST_BINS = 100
 FEW_ROWS = 200
 
@@ -33,8 +35,8 @@ class Disparity:
     """Each group's share at or above `cutoff`, against the reference's: overall, and in each period."""
 
     cutoff: int
-    overall: Comparison
-    periods: dict[str, Comparison]
+    overall: "Comparison"
+    periods: dict[str, "Comparison"]
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,9 @@ def _known_outcomes(card: Card, table: Table, dates: pl.Series | None, as_of: da
 
 
 def _disparity(attribute: groups.Attribute, batch: Batch, cutoff: int, limits: Thresholds) -> Disparity:
+    # Slow to import, and most runs compare no groups.
+    from aboveboard.fairness.disparity import compare_groups
+
     passes = batch.scores >= cutoff
     periods = {
         label: compare_groups(attribute.take(rows), passes[rows], batch.weight[rows], flag_below=limits.air)
