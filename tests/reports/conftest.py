@@ -62,7 +62,7 @@ def model(tmp_path_factory):
     spec.write_text(SPEC)
     loans = awkward_loans()
     loans.write_csv(data)
-    ran = run("train", spec, "--data", data, "-o", folder)
+    ran = run("train", spec, "--data", data, "--decimal", ".", "-o", folder)
     assert ran.code == 0, ran.err
     return SimpleNamespace(
         root=root,

@@ -67,6 +67,7 @@ def test_page_and_pdf_can_be_made_again_from_the_json_alone(model):
 def test_the_command_reproduces_the_card(model, monkeypatch):
     made = model.facts["reproduction"]
     program, *arguments = shlex.split(made["command"])
+    assert "--decimal=." in arguments
     monkeypatch.chdir(model.spec.parent)
     assert (program, run(*arguments).code) == ("aboveboard", 0)
     again = (model.spec.parent / "reproduced" / "scorecard.json").read_bytes()

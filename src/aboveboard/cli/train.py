@@ -17,25 +17,27 @@ def train(
     data: options.Data = None,
     holdout: options.Holdout = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write the scorecard alone.")] = False,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    sheet: options.Sheet = None,
     as_json: options.Json = False,
 ) -> None:
     """Fit and certify a scorecard, and write its report."""
     with showing_progress() as progress:
-        from aboveboard.workflows.model_folder import write_model
-        from aboveboard.workflows.report.summary import summarize
-        from aboveboard.workflows.train import train
+        from aboveboard.scorecard.spec import Reading
+        from aboveboard.workflows.report.summary import train_to_folder
 
-        training = train(spec, data, holdout, progress=progress)
-        summary = summarize(training, write_model(training, output, not no_report, progress))
+        reading = Reading(decimal=decimal, day_first=day_first, sheet=sheet)
+        summary = train_to_folder(spec, output, data, holdout, reading=reading, report=not no_report, progress=progress)
     for line in summary.notes:
         note(line)
     if as_json:
         print_json(summary)
     else:
-        _show(summary, training.remarks)
+        _show(summary)
 
 
-def _show(summary: "Summary", remarks: list[str]) -> None:
+def _show(summary: "Summary") -> None:
     from aboveboard.reports.formats import count, counted, number
 
     auc = "undefined" if summary.holdout_auc is None else number(summary.holdout_auc, 4)
@@ -44,7 +46,7 @@ def _show(summary: "Summary", remarks: list[str]) -> None:
     print(f"Certified: {counted(summary.claims_proved, 'claim')} proved for every possible applicant.")
     for cause, rows in summary.rows_left_out.items():
         print(f"Left out {counted(rows, 'row')}: {cause[0].lower()}{cause[1:]}.")
-    for remark in remarks:
+    for remark in summary.remarks:
         print(remark)
     if findings := summary.findings:
         print("\nFindings:")

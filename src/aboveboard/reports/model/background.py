@@ -25,9 +25,9 @@ def purpose_section(facts: Facts) -> Section:
     ]
     method = Paragraph(
         "Each feature is cut into bins, and the points for all of them are fitted together by penalized logistic "
-        "likelihood, within the directions that the spec declares. A pair of features gets a table only if it adds "
-        "to the fit on records left out of it. The points are then rounded to whole numbers and certified. No "
-        "pre-trained model is part of the card, and it does not learn in use."
+        "likelihood, within the directions that the spec declares. A pair of features gets a table only if it adds to "
+        "the fit on records left out of it. The points are then rounded to whole numbers and certified. No pre-trained "
+        "model is part of the card, and it does not learn in use."
     )
     introduction = Paragraph(
         ["Only the lender can write these. They come from ", Code("[documentation]"), " in the spec."]

@@ -66,10 +66,9 @@ def _contest(facts: Facts, best: Challenger) -> list[Block]:
     loans, approved = best.loans, percent(challenge.operating_point.approval_rate, 0)
     reading = [
         Paragraph(
-            f"The best challenger is {best.label}. With each approving "
-            f"{approved} of "
-            f"the hold-out ({counted(loans.approved, terms.record)}), the card lets in {bads} "
-            f"{terms.bads} and the challenger {count(loans.challenger_bads)}."
+            f"The best challenger is {best.label}. With each approving {approved} of the hold-out "
+            f"({counted(loans.approved, terms.record)}), the card lets in {bads} {terms.bads} and the challenger "
+            f"{count(loans.challenger_bads)}."
         ),
         Paragraph(
             f"For every 1,000 approved, that is {number(abs(loans.extra_bads_per_1000_approved or 0), 1)} "

@@ -86,11 +86,9 @@ def _gate(facts: Facts, gate: Gate) -> Iterator[Block]:
     yield Paragraph(gate.summary)
     yield Paragraph(
         "Each input is used to tell each group from its reference, on rows that the test was not fitted on. From an "
-        "AUC of "
-        f"{gate.proxy_auc:g} it is a proxy, and is left out unless the spec justifies it. From {gate.finding_auc:g} it "
-        "stays, "
-        "and is a finding. An input that predicts the outcome overall, but not within groups, may be working only as a "
-        "proxy.",
+        f"AUC of {gate.proxy_auc:g} it is a proxy, and is left out unless the spec justifies it. From "
+        f"{gate.finding_auc:g} it stays, and is a finding. An input that predicts the outcome overall, but not within "
+        "groups, may be working only as a proxy.",
         small=True,
     )
     inputs: list[list[Text]] = [
@@ -148,12 +146,22 @@ def _disparities(facts: Facts, found: Disparities) -> Iterator[Block]:
     for comparison in found.comparisons:
         caption = comparison.attribute + (", estimated and weighted by probability" if comparison.estimated else "")
         yield Table(header, [_group_row(group) for group in comparison.groups], "wrrrrrrl", caption)
+        if unmixed := [
+            f"{number(each.unmixed_air, 2)} for {each.group}"
+            for each in comparison.groups
+            if each.unmixed_air is not None
+        ]:
+            yield Paragraph(
+                "Weighting by probability mixes the groups, and so can shrink a gap. With the mixing undone, the "
+                f"ratio is {listed(unmixed, len(unmixed))}. The interval spans both estimates, and either can flag.",
+                small=True,
+            )
         if comparison.unknown:
             yield Paragraph(f"Left out, as their group is unknown: {counted(comparison.unknown, 'row')}.", small=True)
     yield Paragraph(
         f"A group is flagged when its ratio is under {found.comparisons[0].flag_below:g} and the gap is beyond chance. "
-        "That line is a "
-        "convention, not law, and smaller gaps can matter. These are raw rates, with no control for credit factors.",
+        "That line is a convention, not law, and smaller gaps can matter. These are raw rates, with no control for "
+        "credit factors.",
         small=True,
     )
 
@@ -199,4 +207,4 @@ def _gaps(facts: Facts, gaps: dict[str, dict[str, ScoreGap]]) -> Iterator[Block]
 
 
 def _verdict(verdict: str) -> Tag:
-    return Tag("Under the line" if verdict == "passed" else verdict.capitalize(), _TONES.get(verdict, "neutral"))
+    return Tag("No finding" if verdict == "passed" else verdict.capitalize(), _TONES.get(verdict, "neutral"))

@@ -71,10 +71,9 @@ def guidance_section() -> Section:
         ),
         Paragraph(
             "SS1/23 is the UK Prudential Regulation Authority's statement, as of January 2026. The US agencies' SR "
-            "11-7 "
-            "of 2011 is cited as superseded practice: SR 26-2 is reported to have replaced it in April 2026, keeping "
-            "conceptual soundness, outcomes analysis, monitoring and the inventory. Check the current text. Validation "
-            "by someone independent of the developer is the lender's to arrange.",
+            "11-7 of 2011 is cited as superseded practice: SR 26-2 is reported to have replaced it in April 2026, "
+            "keeping conceptual soundness, outcomes analysis, monitoring and the inventory. Check the current text. "
+            "Validation by someone independent of the developer is the lender's to arrange.",
             small=True,
         ),
         Table(["Point", "Topic", "In this report", "Left to the lender"], annex, "lwww", "EU AI Act, Annex IV"),

@@ -123,15 +123,15 @@ def reasons_section(card: CardFacts) -> Section:
                 ("Method", f"{method}, one of the two that Regulation B's commentary describes (comment 9(b)(2)-5)"),
                 (
                     "Reference group",
-                    f"{group[0].upper()}{group[1:]}: {count(reasons.reference_size)} in all, with an "
-                    f"average score of {number(reasons.reference_score, 1)}",
+                    f"{group[0].upper()}{group[1:]}: {count(reasons.reference_size)} in all, with an average score of "
+                    f"{number(reasons.reference_score, 1)}",
                 ),
             ]
         ),
         Table(["Sentence", "Code"], rows, "ww", f"All {counted(len(rows), 'sentence')} that this card can give"),
         Paragraph(
-            "Codes stay the same when the card is trained again. A level held by fewer than "
-            f"{FEWEST_SHOWN} in the sample is masked here, and named in the applicant's own notice.",
+            f"Codes stay the same when the card is trained again. A level held by fewer than {FEWEST_SHOWN} in the "
+            "sample is masked here, and named in the applicant's own notice.",
             small=True,
         ),
     ]

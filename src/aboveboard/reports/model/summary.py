@@ -28,7 +28,7 @@ def first_page(facts: Facts) -> list[Block]:
     findings: list[Block] = [_findings(facts.findings[:MOST_ON_FIRST_PAGE])]
     if others := facts.findings[MOST_ON_FIRST_PAGE:]:
         more = Link(counted(len(others), "further finding"), "further-findings")
-        findings.append(Paragraph(["See also ", more, ", none more severe than these."]))
+        findings.append(Paragraph(["These are the most severe. See also ", more, "."]))
     meaning = (
         "Settle a high finding before the card is used, and record an answer to a medium one. This report is generated "
         "from the data: it is evidence for a validator and an approver, and replaces neither."

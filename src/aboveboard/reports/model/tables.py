@@ -52,11 +52,10 @@ def features_section(card: CardFacts) -> Section:
             small=True,
         ),
         Paragraph(
-            "In the plots, each line of a table has the same width, and gray bars show where the "
-            f"{terms.record}s lie. Special codes, missing values (none) and values never seen (new) stand apart. "
-            f"A hollow dot, and a dagger in a table, mark a line that no {terms.record} reached in fitting: it gets "
-            f"neutral points, and the score is flagged. With fewer than {FEWEST_SHOWN} {terms.record}s, a level is "
-            "not named and a rate is not shown."
+            f"In the plots, each line of a table has the same width, and gray bars show where the {terms.record}s lie. "
+            "Special codes, missing values (none) and values never seen (new) stand apart. A hollow dot, and a dagger "
+            f"in a table, mark a line that no {terms.record} reached in fitting: it gets neutral points, and the score "
+            f"is flagged. With fewer than {FEWEST_SHOWN} {terms.record}s, a level is not named and a rate is not shown."
         ),
         *(_feature(feature, f"feature-{place}", terms) for place, feature in ranked),
     ]

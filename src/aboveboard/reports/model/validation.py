@@ -53,7 +53,7 @@ def _parts(facts: Facts) -> Iterator[Block]:
     if study.ablation:
         yield Section("Without each feature", _ablation(facts, study.ablation))
     if study.size_cost:
-        yield Section("What a compact card costs", _size_cost(study.size_cost))
+        yield Section("What a compact card costs", _size_cost(study.size_cost, facts.data.fit.loans))
     yield Section("Notes", [Bullets(study.notes)])
 
 
@@ -132,9 +132,9 @@ def _calibration(tests: CalibrationTests, terms: Terms) -> list[Block]:
         Paragraph(f"The card predicts {percent(overall.pd)} overall, and {percent(overall.bad_rate)} is observed."),
         Paragraph(
             f"Hosmer-Lemeshow's statistic is {number(shape.statistic, 1)} on "
-            f"{counted(shape.degrees_of_freedom, 'degree')} "
-            f"of freedom (p {'' if shape.p < 0.001 else '= '}{p_value(shape.p)}). A small p says that the bands miss "
-            "by more than chance."
+            f"{counted(shape.degrees_of_freedom, 'degree')} of freedom (p "
+            f"{'' if shape.p < 0.001 else '= '}{p_value(shape.p)}). A small p says that the bands miss by more than "
+            "chance."
         ),
         Paragraph(
             "The Jeffreys and binomial tests are one-sided: a small p says that pd is too low. They take outcomes as "
@@ -246,11 +246,11 @@ def _ablation(facts: Facts, ablation: Ablation) -> list[Block]:
     ]
 
 
-def _size_cost(cost: SizeCost) -> list[Block]:
-    lost = cost.auc_cost.value or 0
+def _size_cost(cost: SizeCost, rows_fitted: int) -> list[Block]:
+    lost, own = cost.auc_cost.value or 0, cost.size if cost.rows_fitted == rows_fitted else None
     rows = [
         [
-            f"{name.capitalize()}{' (this card)' if name == cost.size else ''}",
+            f"{name.capitalize()}{' (this card)' if name == own else ''}",
             count(size.bins),
             count(size.pairs),
             number(size.auc),
@@ -259,7 +259,7 @@ def _size_cost(cost: SizeCost) -> list[Block]:
     ]
     text = (
         "A compact card has at most 10 lines for each feature, and no pairs. Here it "
-        f"{'gives up' if lost >= 0 else 'gains'} "
-        f"{number(abs(lost), 4)} of hold-out AUC (95% interval of the cost: {interval(cost.auc_cost, 4)})."
+        f"{'gives up' if lost >= 0 else 'gains'} {number(abs(lost), 4)} of hold-out AUC (95% interval of the cost: "
+        f"{interval(cost.auc_cost, 4)})."
     )
     return [Paragraph(text), Table(["Card", "Lines", "Pairs", "Hold-out AUC"], rows, "wrrr")]

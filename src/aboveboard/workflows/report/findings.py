@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from aboveboard.fairness import gate
+from aboveboard.fairness.disparity import Comparison, GroupRate, is_below
 from aboveboard.reports.formats import count, counted, listed, number, percent, span
 from aboveboard.reports.model.background import LENDERS_ENTRIES
-from aboveboard.reports.model.facts import Facts
+from aboveboard.reports.model.facts import Disparities, Facts
 from aboveboard.reports.model.findings import Area, Finding, Severity
 from aboveboard.reports.model.terms import TERMS
 from aboveboard.validation import results
 
 MANY_EXCLUDED = 0.2
+NOTABLE_RATIO = 0.9
 
 _STUDY_TITLES = {
     "auc_drop": "Ranking is worse on the hold-out",
@@ -45,7 +47,7 @@ def findings_of(facts: Facts) -> list[Finding]:
     """Most severe first, and within a severity, in the order of the areas."""
     found = [
         *(_of_gate(facts, each) for each in facts.proxy_gate.findings),
-        *_of_disparities(facts),
+        *(_of_disparities(facts.disparities) if facts.disparities else ()),
         *(_of_study("validation", each) for each in facts.validation.findings),
         *(_of_study("challengers", each) for each in facts.challenge.findings),
         *_of_data(facts),
@@ -79,33 +81,29 @@ def _of_gate(facts: Facts, finding: gate.Finding) -> Finding:
     return Finding(id, finding.severity, "fairness", title.format(subject), detail[0].upper() + detail[1:])
 
 
-def _of_disparities(facts: Facts) -> Iterator[Finding]:
-    if not (found := facts.disparities):
-        return
-    severities: dict[str, Severity] = {"flagged": "high", "smaller gap": "low"}
+def _of_disparities(found: Disparities) -> Iterator[Finding]:
     at = f"At {'an assumed' if found.assumed else 'the'} cut-off of {found.cutoff}"
     for comparison in found.comparisons:
-        name, reference = comparison.attribute, comparison.groups[0]
-        for group in comparison.groups:
-            if group.verdict in severities and group.air_interval:
-                yield Finding(
-                    f"fairness.{'disparity' if group.verdict == 'flagged' else 'smaller_gap'}:{name}:{group.group}",
-                    severities[group.verdict],
-                    "fairness",
-                    f"Fewer are approved where {name} is {group.group}",
-                    f"{at}, {percent(group.rate)} are approved, against {percent(reference.rate)} for "
-                    f"{reference.group}: "
-                    f"a ratio of {number(group.air, 2)} (95% interval {span(*group.air_interval, 2)}).",
-                )
-        if open_groups := [
-            each.group for each in comparison.groups if each.verdict in ("too few to tell", "inconclusive")
-        ]:
-            detail = (
-                f"{at}, the rows cannot rule out a ratio under {comparison.flag_below:g} for {listed(open_groups)}."
-            )
-            yield Finding(
-                f"fairness.undecided:{name}", "low", "fairness", f"Too few to tell for some groups of {name}", detail
-            )
+        name, groups = comparison.attribute, comparison.groups
+        yield from (_of_gap(at, comparison, each) for each in groups if each.verdict in ("flagged", "smaller gap"))
+        if undecided := [each.group for each in groups if each.verdict in ("too few to tell", "inconclusive")]:
+            title = f"Too few to tell for some groups of {name}"
+            detail = f"{at}, the rows cannot rule out a ratio under {comparison.flag_below:g} for {listed(undecided)}."
+            yield Finding(f"fairness.undecided:{name}", "low", "fairness", title, detail)
+
+
+def _of_gap(at: str, comparison: Comparison, group: GroupRate) -> Finding:
+    name, reference, is_flagged = comparison.attribute, comparison.groups[0], group.verdict == "flagged"
+    low, high = group.air_interval or (None, None)
+    unmixed = "" if group.unmixed_air is None else f", or {number(group.unmixed_air, 2)} with estimated groups unmixed"
+    return Finding(
+        f"fairness.{'disparity' if is_flagged else 'smaller_gap'}:{name}:{group.group}",
+        "high" if is_flagged else "medium" if is_below(group, NOTABLE_RATIO) else "low",
+        "fairness",
+        f"Fewer are approved where {name} is {group.group}",
+        f"{at}, {percent(group.rate)} are approved, against {percent(reference.rate)} where it is {reference.group}: a "
+        f"ratio of {number(group.air, 2)}{unmixed} (95% interval {span(low, high, 2)}).",
+    )
 
 
 def _of_data(facts: Facts) -> Iterator[Finding]:
@@ -132,8 +130,7 @@ def _of_spec(facts: Facts) -> Iterator[Finding]:
         rate = TERMS[card.outcome.kind].rate
         detail = (
             f"They average the sample's {rate} of {percent(card.calibration.bad_rate)}, which may not be the "
-            "population's. "
-            "Give the population's rate in the spec, or declare the sample representative."
+            "population's. Give the population's rate in the spec, or declare the sample representative."
         )
         yield Finding(
             "calibration.sample_only", "medium", "calibration", "Probabilities hold for the sample only", detail

@@ -69,6 +69,10 @@ def _command(training: Training) -> str | None:
         if path is None:
             return None
         words += [option, _relative(training, path)]
+    reading = training.spec.reading
+    words += [f"--{key}={value}" for key, value in (("decimal", reading.decimal), ("sheet", reading.sheet)) if value]
+    if reading.day_first is not None:
+        words.append("--day-first" if reading.day_first else "--month-first")
     return shlex.join([*words, "--no-report", "-o", "reproduced"])
 
 

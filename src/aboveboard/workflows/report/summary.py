@@ -1,20 +1,24 @@
-"""What `train` tells its user, with or without a report."""
+"""The `train` command's work, and what it tells its user, with or without a report."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from aboveboard.progress import Progress
 from aboveboard.reports.model.findings import Finding
+from aboveboard.scorecard.spec import Reading, load_spec
 from aboveboard.validation.discrimination import auc
 from aboveboard.validation.samples import holdout_weights, scores_of
-from aboveboard.workflows.model_folder import Written
+from aboveboard.workflows.model_folder import Written, write_model
 from aboveboard.workflows.report.lineage import sources_of
-from aboveboard.workflows.train import Training
+from aboveboard.workflows.train import Training, train
 
 
 @dataclass(frozen=True)
 class Summary:
-    """`findings` is None without a report. `left_out` names the features that the proxy gate refused."""
+    """`findings` is None without a report. `left_out` names the features that the proxy gate refused,
+    and `remarks` say why. `notes` tell of lines of a file that were not read as rows.
+    """
 
     name: str
     hash: str
@@ -25,6 +29,7 @@ class Summary:
     holdout_auc: float | None
     claims_proved: int
     left_out: list[str]
+    remarks: list[str]
     rows_left_out: dict[str, int]
     notes: list[str]
     findings: list[Finding] | None
@@ -32,7 +37,24 @@ class Summary:
     removed: list[Path]
 
 
-def summarize(training: Training, written: Written) -> Summary:
+def train_to_folder(
+    spec_path: Path,
+    folder: Path,
+    data: Path | None,
+    holdout: Path | None,
+    *,
+    reading: Reading,
+    report: bool,
+    progress: Progress,
+) -> Summary:
+    """What `reading` settles replaces the spec's answer."""
+    spec = load_spec(spec_path)
+    spec = spec.replace(reading=spec.reading.replace(**reading.model_dump(exclude_none=True)))
+    training = replace(train(spec, data, holdout, progress=progress), spec_path=spec_path)
+    return _summary(training, write_model(training, folder, report, progress))
+
+
+def _summary(training: Training, written: Written) -> Summary:
     scorecard, split, sources = training.scorecard, training.split, sources_of(training).values()
     return Summary(
         name=scorecard.card.name,
@@ -44,6 +66,7 @@ def summarize(training: Training, written: Written) -> Summary:
         holdout_auc=auc(scores_of(scorecard, split.holdout), split.holdout.bad, holdout_weights(training.spec, split)),
         claims_proved=len(scorecard.certificate.checks),
         left_out=[name for name in training.given_spec.features if name not in training.spec.features],
+        remarks=training.remarks,
         rows_left_out=dict(sum((Counter(dict(source.exclusions)) for source in sources), Counter())),
         notes=[note for source in sources for note in source.table.notes],
         findings=written.facts.findings if written.facts else None,
