@@ -42,12 +42,8 @@ def in_python(card, spec, split, frame):
     of_shap = SHAP_ROWS / best_seconds(lambda: by_shap(array[:SHAP_ROWS]), 2)
     print(f"Rows a second ({len(card.tables.features)} features, {len(card.tables.pairs)} pairs)")
     print(f"  card.score, Polars   {ours:12,.0f}\n  card.score, pandas   {ours_pandas:12,.0f}")
-    print(
-        f"  EBM and a sort       {of_ebm:12,.0f}   {ours / of_ebm:7.1f} times; 5 wanted: {verdict(ours >= 5 * of_ebm)}"
-    )
-    print(
-        f"  XGBoost, TreeSHAP    {of_shap:12,.0f}   {ours / of_shap:7.0f} times; 1,000 wanted: {verdict(ours >= 1000 * of_shap)}"
-    )
+    for name, rate, wanted in (("EBM and a sort", of_ebm, 5), ("XGBoost, TreeSHAP", of_shap, 1000)):
+        print(f"  {name:21}{rate:12,.0f}   {ours / rate:7.1f} times; {wanted} wanted: {verdict(ours >= wanted * rate)}")
 
     def each(score, items):
         return best_seconds(lambda: [score(item) for item in items], 3) / SINGLES * 1e6

@@ -50,8 +50,10 @@ def assemble(
     if spec.applicants:
         bins, weight = _applicants(spec, tables)
         scores = engine.scores_of(tables, bins)
-    band = None if spec.cutoff is None else _band(spec, spec.cutoff, scores)
-    near = None if band is None else (scores >= spec.cutoff) & (scores - band <= spec.cutoff)
+    band, near = None, None
+    if spec.cutoff is not None:
+        band = _band(spec, spec.cutoff, scores)
+        near = (scores >= spec.cutoff) & (scores <= spec.cutoff + band)
     return Card(
         name=spec.name,
         version=version or Version(),

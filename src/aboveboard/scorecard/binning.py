@@ -144,4 +144,4 @@ def _layout(feature: Feature, codes: Indices | Floats, weight: Floats, scale: in
 def _without_rounding_error(values: Floats) -> Floats:
     """0.1 + 0.2 and 0.3 are one value, and no edge may part them."""
     mantissas, exponents = np.frexp(values)
-    return np.ldexp(np.ceil(mantissas * 2.0**42 + 0.25) / 2.0**42, exponents) * (values != 0)
+    return np.where(values == 0, 0.0, np.ldexp(np.ceil(mantissas * 2.0**42 + 0.25) / 2.0**42, exponents))

@@ -121,7 +121,7 @@ class Feature(Record):
         return self.thresholds_for(self.edges)
 
     def thresholds_for(self, edges: Sequence[float]) -> list[float]:
-        """What a value is compared with. A formula's result just under an edge is rounding error, and counts as on it."""
+        """What a value is compared with. A formula's result a rounding error short of an edge counts as on it."""
         return [edge - abs(edge) * FORMULA_TOLERANCE if self.formula else edge for edge in edges]
 
     @property

@@ -80,7 +80,7 @@ def required_moves(feature: Feature) -> dict[Literal["direction", "age"], list[t
 
 
 def limit_margin(tables: Tables, feature: Feature, index: int) -> int:
-    """By how many points a bin keeps its limit, at its worst. Neutral is the feature's average, to the nearest point."""
+    """By how many points a bin keeps its limit, at its worst. Neutral is the feature's rounded average."""
     sign = 1 if feature.bins[index].limit == "never_above_neutral" else -1
     neutral = np.average(feature.points, weights=[bin.loans + 1e-9 for bin in feature.bins])
     extreme = sum(int((sign * link.points[link.slots[index]]).max()) for link in tables.links(feature))

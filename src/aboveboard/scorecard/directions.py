@@ -57,7 +57,7 @@ def _fault(tables: Tables, declared: Feature, other: Feature, nonnegative: Colle
     trend = other.expression.trend(column, nonnegative) if other.expression else "rises"
     if trend is None:
         return (
-            f"{start} = {other.formula}, which cannot be proved to move one way with it. If a part of the formula can be "
+            f"{start} = {other.formula}, which cannot be proved to move one way with it. If a part of it can be "
             f"negative, write it as max(part, 0); else let the column appear in it once, or {give_up}."
         )
     if _SIGNS[trend] in (0, declared.direction * other.direction):

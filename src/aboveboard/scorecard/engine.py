@@ -68,4 +68,4 @@ def scores_of(tables: Tables, bins: Bins) -> NDArray[np.int64]:
     height = bins.shape[1]
     totals, said, short = outputs(height, 0)
     kernel.score(np.ascontiguousarray(bins), 0, height, pack_points(tables), no_reasoning(tables), totals, said, short)
-    return totals[0]
+    return np.asarray(totals[0])

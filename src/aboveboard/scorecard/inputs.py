@@ -80,18 +80,13 @@ class InputReader:
 
     def by_column(self, applicant: Mapping[str, object]) -> dict[str, object]:
         """The applicant's values under the card's own spelling of each column."""
-        found = {}
+        found, given = {}, dict(applicant)
         for column in self._tables.columns:
-            folded = column.strip().casefold()
-            keys = (
-                [column]
-                if column in applicant
-                else [key for key in applicant.keys() if str(key).strip().casefold() == folded]
-            )  # noqa: SIM118
-            if len(keys) != 1:
-                hint = suggestion(column, map(str, applicant.keys()))
+            alike = [key for key in given if str(key).strip().casefold() == column.strip().casefold()]
+            if column not in given and len(alike) != 1:
+                hint = suggestion(column, map(str, given))
                 raise InputError(f"The applicant has no {column!r}. Give it, with None if the value is missing.{hint}")
-            found[column] = applicant[keys[0]]
+            found[column] = given[column if column in given else alike[0]]
         return found
 
     def _reader_of(self, feature: Feature) -> tuple[tuple[type, ...], Callable[[Any], float]]:

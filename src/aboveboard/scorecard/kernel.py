@@ -120,10 +120,11 @@ def score(
 
 @compiled
 def score_one(values: Array, reasons: int, binning: Binning, points: Points, reasoning: Reasoning) -> Array:
-    """Both steps in one call, as crossing from Python costs more than either: the totals, then (said, short) by rank."""
+    """Both steps in one call, as the call costs more than either. Gives the totals, then (said, short) by rank."""
     bins, totals = np.empty((len(values), 1), np.uint8), np.empty((2, 1), np.int64)
     said, short = np.empty((reasons, 1), np.uint32), np.empty((reasons, 1))
-    first, count = np.int64(0), np.int64(1)  # not literals, for which both steps would be compiled again
+    count = bins.shape[1]
+    first = count - 1  # not literals, for which both steps would be compiled again
     place(values.reshape((-1, 1)), count, binning, bins, first)
     score(bins, first, count, points, reasoning, totals, said, short)
     result = np.empty(2 + 2 * reasons)

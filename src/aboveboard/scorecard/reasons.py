@@ -8,8 +8,8 @@ The kernel and the SQL export both carry out this plan. For one applicant:
    most, then the first. Failing that it has no sentence.
 3. A unit is a group, or a feature in no group. Its shortfall is the sum over its members, and its sentence that of the
    member with the largest positive shortfall that has one. It is a reason if it has both a sentence and a positive sum.
-4. A cluster is the features that pairs and groups join. If its shortfalls sum to more than zero and none of its units is
-   a reason, the cluster's own sentence is one, with that sum.
+4. A cluster is the features that pairs and groups join. If its shortfalls sum to more than zero and none of its units
+   is a reason, the cluster's own sentence is one, with that sum.
 5. Reasons with the same text are merged: the shortfalls add, under the first of their sentences.
 6. The largest shortfall comes first. Here and above, a tie goes to the sentence that is first in `sentences`.
 """

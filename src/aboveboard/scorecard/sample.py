@@ -128,9 +128,11 @@ def require_both_outcomes(spec: Spec, sample: Sample) -> None:
         raise InputError(f"{place}: no loan is left to fit on. Check `bad`, `good` and the window under [target].")
     labels = sample.table.levels(target.column).labels
     hint = "" if sample.bad.any() else suggestion(str(target.bad[0]), labels)
+    only = "bad" if sample.bad.any() else "good"
     raise InputError(
-        f"{place}: only one class, as all {len(sample):,} loans to fit on are {'bad' if sample.bad.any() else 'good'}. "
-        f"Bad is {list(target.bad)}, and the column holds {labels[:10]}. Correct `bad`, or add loans of both kinds.{hint}"
+        f"{place}: only one class, as all {len(sample):,} loans to fit on are {only}. "
+        f"Bad is {list(target.bad)}, and the column holds {labels[:10]}. Correct `bad`, or add loans of both kinds."
+        + hint
     )
 
 

@@ -148,7 +148,7 @@ class Scorecard:
             rows, columns = engine.cells_of(self.tables, bins, index)
             for side, name in enumerate(pair.features):
                 found[self.tables.position[name]] += shares[index][side, rows, columns]
-        return found / UNIT
+        return np.asarray(found / UNIT)
 
     def __repr__(self) -> str:
         return f"<Scorecard {self.card.name!r}: {len(self.tables.features)} features, {len(self.tables.pairs)} pairs>"

@@ -81,6 +81,7 @@ def train(spec: str | Path | Spec, data: Any = None, holdout: Any = None, *, pro
     given, spec_path = (spec, None) if isinstance(spec, Spec) else (load_spec(spec), Path(spec))
     split, gate = pass_gate(given, data, holdout, progress)
     fitted, pairs = gate.fit(progress=progress)
+    fitted.scorecard.bins(split.holdout.table)  # a faulty held-out row is refused too, before anything is written
     return Training(gate.spec, given, spec_path, split, fitted, gate, pairs)
 
 

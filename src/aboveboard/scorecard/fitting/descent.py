@@ -7,13 +7,14 @@ from scipy.special import expit
 
 from aboveboard.scorecard.fitting.effects import Effect, Term
 from aboveboard.scorecard.fitting.monotone import project
-from aboveboard.scorecard.fitting.numerics import Floats, add, shift, totals
+from aboveboard.scorecard.fitting.numerics import Floats, add, shares, shift, totals
 from aboveboard.scorecard.fitting.patterns import Patterns
 from aboveboard.scorecard.fitting.surfaces import Surface
 
 LONGEST_STEP = 40.0
 SHORTEST_LENGTH = 0.02
 FEWEST_PATTERNS_TO_WEIGH = 500
+MIXED_SHARE = 0.25
 
 Tilt = Callable[[Floats], Floats]
 """A penalty: from each row's log-odds of a bad outcome, the push to add to its `weight * (bad - pd)`."""
@@ -26,6 +27,9 @@ class Descent:
         bad_rate = patterns.bad_weight.sum() / patterns.weight.sum()
         self._intercept = float(np.log(bad_rate / (1 - bad_rate)))
         self._rounds = 0
+        # Inputs that often come with both outcomes show that the weights count separate loans.
+        mixed = (patterns.bad_weight > 0) & (patterns.bad_weight < patterns.weight)
+        self._holds_counts = len(mixed) < FEWEST_PATTERNS_TO_WEIGH or shares(patterns.weight) @ mixed > MIXED_SHARE
         self._take_stock()
 
     @property
@@ -81,10 +85,10 @@ class Descent:
         variance = np.zeros(len(self.log_odds))
         for term in self.terms:
             add(term.codes, term.variances, variance)
-        return variance * self.gradient
+        return np.asarray(variance * self.gradient)
 
     def _safe_length(self, move: Floats) -> float:
-        """How much of a move to take: the true loss may exceed its quadratic model by half the promised gain at most."""
+        """How much of a move to take: the loss may exceed its quadratic model by half the promised gain at most."""
         weight, promised = self.patterns.weight / self._unit, self.curvature @ move**2 / 2
         before, slope = weight @ _softplus(self.log_odds), (weight * expit(self.log_odds)) @ move
         length = 1.0
@@ -126,7 +130,7 @@ class Descent:
     def _weight_of_one_observation(self, residual: Floats, pd: Floats) -> float:
         """The design effect: 1 for plain rows and true counts, and more where weights only repeat what was sampled."""
         weight, bad_weight = self.patterns.weight, self.patterns.bad_weight
-        if len(weight) < FEWEST_PATTERNS_TO_WEIGH:
+        if self._holds_counts:
             return min(1.0, float(weight.mean()))
         return float((residual**2).sum() / (bad_weight * (1 - pd) ** 2 + (weight - bad_weight) * pd**2).sum())
 

@@ -48,7 +48,10 @@ class Term(ABC):
 
 @dataclass(frozen=True)
 class Layout:
-    """A feature's fine bins: the first `scale` are ranges or levels, and the rest are special codes and missing."""
+    """A feature's fine bins: the first `scale` are ranges or levels, and the rest are special codes and missing.
+
+    Limits and the age rule are applied after the fit, so that no other table learns to make up for them.
+    """
 
     codes: Codes
     weights: Floats
@@ -65,16 +68,6 @@ class Effect(Term):
         super().__init__(layout.codes, len(layout.weights))
         self.layout = layout
         self.steps: Steps | None = None
-
-    def _limited(self, values: Floats) -> Floats:
-        for place, sign in self.layout.limits.items():
-            others = np.delete(values, place) @ shares(np.delete(self.layout.weights, place))
-            values[place] = sign * max(sign * values[place], sign * others)
-        if elderly := self.layout.first_elderly:
-            values[elderly : self.layout.scale] = np.minimum(
-                values[elderly : self.layout.scale], values[:elderly].min()
-            )
-        return values
 
     def covariance_with(self, groups: Indices) -> Floats:
         """For each fine bin, the posterior covariance of its value with the mean of its group."""
@@ -97,17 +90,17 @@ class Levels(Effect):
         for _ in range(3 * learn):
             self.variances = 1 / (curvature + 1 / self._variance)
             spread = (self._centred(gradient)[1] ** 2).sum()
-            self._variance = _updated(spread, curvature @ self.variances, LEVEL_VARIANCE)
+            self._variance = _updated(spread, float(curvature @ self.variances), LEVEL_VARIANCE)
         self.variances = 1 / (curvature + 1 / self._variance)
 
     def solve(self, gradient: Floats) -> Floats:
         centre, deviations = self._centred(gradient)
-        return self._limited(centre + deviations)
+        return centre + deviations
 
     def _centred(self, gradient: Floats) -> tuple[float, Floats]:
         """The typical level, which floats freely as the intercept does, and each level's distance from it."""
         pull = self._pull(gradient)
-        centre = pull @ self.variances / (self.curvature @ self.variances)
+        centre = float(pull @ self.variances / (self.curvature @ self.variances))
         return centre, (pull - centre * self.curvature) * self.variances
 
 
@@ -152,7 +145,7 @@ class Curve(Effect):
         values = self._solver @ (self._pull(gradient) + (self.steps.pull() if self.steps else 0))
         if self.steps:
             self.steps.observe(values)
-        return self._limited(values)
+        return values
 
     def covariance_with(self, groups: Indices) -> Floats:
         return np.asarray((self._covariance * (groups[:, None] == groups)) @ self._share_of(groups))

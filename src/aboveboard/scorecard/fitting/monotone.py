@@ -54,7 +54,7 @@ class Steps:
 
 
 def project(own: Steps, pairs: list[Steps], pair_edges: Indices) -> None:
-    """Move the copies to the nearest point that meets the constraint. `pair_edges` are the own edges that pairs have."""
+    """Move the copies to the nearest point that meets the constraint. Pairs have only the edges `pair_edges`."""
     own_wanted, own_floors = own.wanted(), np.zeros(len(own.actual))
     if pairs:
         wanted = [steps.wanted() for steps in pairs]

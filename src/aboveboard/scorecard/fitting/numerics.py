@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from aboveboard.jit import compiled
 
-Floats = NDArray[np.float64]
+Floats = NDArray[Any]  # float64, which the stubs of `bincount` and `@` do not carry through
 Codes = NDArray[np.uint16]
 Indices = NDArray[np.int64]
 

@@ -90,7 +90,7 @@ def _borrowing(axis: Axis, table: Floats) -> Floats:
 
 
 def _merged(descent: Descent, effect: Effect, values: Floats, slots: Indices, most_bins: int) -> Indices:
-    """Merge neighbours, the most alike first, and stop where the fit to left-out loans, less a price per bin, is best."""
+    """Merge the most alike neighbours first; stop where the fit to left-out loans, less a price per bin, is best."""
     layout, scale = effect.layout, effect.layout.scale
     items = np.arange(scale) if layout.is_ordered else _ranked_levels(values[:scale], slots[:scale])
     count = int(items.max()) + 1
