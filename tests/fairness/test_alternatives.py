@@ -129,7 +129,7 @@ def test_the_holdout_changes_no_card_and_a_second_search_replaces_the_first(sear
 
     ahead = grouped.spec({"mild": "rises"}, protected={"group": {"reference": "B"}})
     find_alternatives(ahead, 0.8, loans(1000)).save(folder / "again")
-    assert [path.parent.name for path in folder.glob("again/*/scorecard.json")] == ["00-base"]
+    assert [path.parent.name for path in folder.glob("again/*/scorecard.json")] == ["00_base"]
 
 
 @pytest.mark.slow
@@ -147,7 +147,7 @@ def test_no_more_than_20_are_kept_and_the_rest_are_recorded():
 
 
 def test_a_card_of_the_users_is_never_replaced(searched, tmp_path):
-    aboveboard.load(searched[0] / "out/00-base").save(tmp_path / "out/mine")
+    aboveboard.load(searched[0] / "out/00_base").save(tmp_path / "out/mine")
     ran = search(tmp_path)
     assert ran.code == 2
     assert "not from an earlier search" in ran.err

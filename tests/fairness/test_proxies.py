@@ -8,9 +8,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import aboveboard
+from aboveboard import demo
 from aboveboard.errors import InputError
 from aboveboard.fairness.proxies_auc import Contrast
 from aboveboard.fairness.proxies_cells import level_cells
+from aboveboard.workflows.demo import write_inputs
 
 FEATURES = {"mild": "rises", "strong": "rises", "district": "category", "broker": "category"}
 WHY = "Set by the guarantor's own program rules."
@@ -190,3 +192,25 @@ def test_a_formula_cannot_outlive_the_feature_that_declares_its_special_codes(fr
     features = {"strong": {"risk": "free", "special": [-9]}, "mix": {"risk": "free", "formula": "strong + broker"}}
     with pytest.raises(InputError, match="needs its special codes"):
         grouped.train(frame, features)
+
+
+def test_estimated_groups_drive_the_gate(frame, tmp_path):
+    (tmp_path / "names.csv").write_text(
+        "name,count,pctwhite,pctblack,pctapi,pctaian,pct2prace,pcthispanic\n"
+        "ALDER,1000,95,5,0,0,0,0\nBIRCH,1000,5,95,0,0,0,0\nALL OTHER NAMES,1000,50,46,1,1,1,1\n"
+    )
+    (tmp_path / "areas.csv").write_text("area,white,black,api,aian,multiracial,hispanic\n10001,500,500,1,1,1,1\n")
+    tables = {"surname_table": tmp_path / "names.csv", "area_table": tmp_path / "areas.csv"}
+    frame = frame.with_columns(last=pl.col("group").replace({"A": "Alder", "B": "Birch"}), zip=10001)
+    estimate = {"estimate": {"surname": "last", "area": "zip"} | tables}
+    gate = grouped.train(frame.drop("group"), {"strong": "rises"}, protected={}, fairness=estimate).gate
+    assert all(each.estimated for each in gate.comparisons)
+    assert [(each.name, each.strongest.group) for each in gate.left_out] == [("strong", "black")]
+
+
+def test_the_demos_planted_proxy_is_found(tmp_path):
+    write_inputs(tmp_path, demo.generate())
+    verdicts = {each.name: each for each in aboveboard.train(tmp_path / "spec.toml").gate.inputs}
+    assert verdicts["zip_code"].strongest.auc > 0.9
+    assert [name for name, each in verdicts.items() if each.verdict == "left out"] == ["zip_code"]
+    assert verdicts["broker_code"].verdict == "passed"

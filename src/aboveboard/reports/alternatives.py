@@ -66,7 +66,7 @@ def _cautions(record: SearchRecord) -> Iterator[Block]:
         return
     yield Paragraph(
         f"On the fitted loans the base card approves {listed(record.behind)} less often than the reference. A plot "
-        "shows each candidate by its number: higher is a narrower gap, and further right is more accurate. "
+        "shows each candidate by its number: a ratio nearer 1 is a narrower gap, and further right is more accurate. "
         "Nothing is chosen here. A person weighs the two, and records the choice and its reasons."
     )
     if any(each.used_group_labels for each in record.candidates):
@@ -110,13 +110,13 @@ def _labelled(record: SearchRecord, group: Ratio) -> dict[str | None, str]:
     for name, (x, y) in points.items():
         if all(abs(x - left) > width / 14 or abs(y - up) > height / 7 for left, up in placed.values()):
             placed[name] = x, y
-    return {name: str(int(str(name).split("-")[0])) for name in placed}
+    return {name: str(int(str(name).split("_")[0])) for name in placed}
 
 
 def _candidates(record: SearchRecord, groups: list[Ratio]) -> list[Block]:
     rows: list[list[Text]] = [
         [
-            Code(str(tried.name)),
+            str(tried.name),
             [tried.description, " ", _LABELS_TAG] if tried.used_group_labels else tried.description,
             number(held.auc, 4),
             signed(held.auc_change, 4),
@@ -126,7 +126,7 @@ def _candidates(record: SearchRecord, groups: list[Ratio]) -> list[Block]:
     ]
     costs: list[list[Text]] = [
         [
-            Code(str(tried.name)),
+            str(tried.name),
             _interval(held.auc_change_interval if tried.method != "base" else None, 4),
             percent(held.bad_rate_of_approved, 2),
             str(held.cutoff),
@@ -166,7 +166,7 @@ def _of_group(record: SearchRecord, group: Ratio) -> Block:
     for tried, held in _measured(record):
         own = held.of(group)
         gain = [UNDEFINED] * 2 if tried.method == "base" else [signed(own.gain, 3), _interval(own.gain_interval)]
-        rows.append([Code(str(tried.name)), percent(own.rate), number(own.air), _interval(own.air_interval), *gain])
+        rows.append([str(tried.name), percent(own.rate), number(own.air), _interval(own.air_interval), *gain])
     return Table(["Folder", "Approved", "Ratio", "95% interval", "Gain", "95% interval"], rows, "wrrrrr", title)
 
 

@@ -78,7 +78,7 @@ def find_alternatives(
     causes = search.kept(search.run())
     progress("Comparing on the hold-out")
     kept = [trial for trial, cause in causes.items() if cause is None]
-    names = {trial: f"{number:02}-{trial.method}" for number, trial in enumerate(kept)}
+    names = {trial: f"{number:02}_{trial.method}" for number, trial in enumerate(kept)}
     tried = [comparison.of(trial, search.base, names.get(trial), cause) for trial, cause in causes.items()]
     notes = [each for source in filter(None, (split.data, split.holdout_file)) for each in source.table.notes]
     record = SearchRecord(

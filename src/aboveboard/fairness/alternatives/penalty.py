@@ -15,9 +15,9 @@ from aboveboard.fairness.groups import Floats
 from aboveboard.fairness.proxies_auc import additive_log_odds, effective_rows
 from aboveboard.fairness.proxies_cells import Codes
 
-STEP_WIDTH = 0.1
+STEP_WIDTH = 0.17
 """In standard deviations of the log-odds."""
-DAMPING = 0.5
+DAMPING = 0.4
 FADING_GAP = 0.02
 """The push fades over this last part of a gap in approval rates, so that it closes gaps and does not reverse them."""
 

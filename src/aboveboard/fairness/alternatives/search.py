@@ -32,6 +32,7 @@ COSTS_FOR_ALL = (0.002, 0.005, 0.007, 0.009)
 FIRST_STRENGTH = 0.05
 COST_EXPONENT = 1.6
 """Roughly how a penalty's cost in AUC grows with its strength."""
+LEAST_GROWTH = 1.06
 PARITY = 0.99
 LABELS_NOTE = "Group labels were used in fitting; scoring reads none."
 
@@ -61,7 +62,7 @@ class Search:
         self._card = gate.fit().fit.scorecard
         self._bins = self._card.bins(sample.table)
         self._approved = approve(self._card.scores(self._bins), self._weight, rate).share
-        self.base = self._measured("base", "The card that `train` fits", {}, self._card)
+        self.base = self._measured("base", "The spec as it stands", {}, self._card)
         behind = [each for each in self.base.ratios if not each.too_few and each.air is not None and each.air < PARITY]
         self.behind = sorted(behind, key=lambda each: each.air or 0)[:MOST_PENALISED_GROUPS]
 
@@ -129,8 +130,7 @@ class Search:
         strength = FIRST_STRENGTH
         for aim in costs:
             if trials:
-                cost = max(self.base.auc - trials[-1].auc, 1e-6)
-                strength = float(f"{strength * np.clip((aim / cost) ** (1 / COST_EXPONENT), 0.5, 2):.3g}")
+                strength = _next_strength(strength, self.base.auc - trials[-1].auc, aim)
             penalty = Penalty(gaps, importance, self._weight, self._rate, strength * unit)
             description = f"Penalty of {strength:g} on the gap for {', '.join(names)}"
             trials.append(self._try("penalty", description, {"strength": strength, "groups": names}, tilt=penalty))
@@ -154,3 +154,9 @@ class Search:
         found = ratios(self._gate.attributes, approved, self._approved, self._weight)
         auc = self._auc(scores, self._sample.bad, self._sample.weight)
         return Trial(method, description, settings, scorecard, 0.5 if auc is None else auc, found)
+
+
+def _next_strength(strength: float, cost: float, aim: float) -> float:
+    """Never nearly the same as the last, which would waste a trial."""
+    growth = float(np.clip((aim / max(cost, 1e-6)) ** (1 / COST_EXPONENT), 0.5, 2))
+    return float(f"{strength * (growth if growth < 1 / LEAST_GROWTH else max(growth, LEAST_GROWTH)):.3g}")
