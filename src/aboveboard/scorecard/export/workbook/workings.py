@@ -75,8 +75,12 @@ class Workings:
         def step(formula: str, label: str) -> str:
             return self.keep(Cell(formula, key), f"{feature.column}, {label}").formula
 
-        text = step(f'IF(ISNA({cell}),"",IF(ISLOGICAL({cell}),IF({cell},"true","false"),LOWER({cell})))', "lower case")
-        for parts, letter in levels.compositions(levels.bins_by_key(feature)).items():
+        known, text = levels.bins_by_key(feature), cell
+        for capital, small in levels.capitals(known).items():
+            if len(small) > 1:  # LOWER goes letter for letter
+                text = f"SUBSTITUTE({text},{quoted(capital)},{quoted(small)})"
+        text = step(f'IF(ISNA({cell}),"",IF(ISLOGICAL({cell}),IF({cell},"true","false"),LOWER({text})))', "lower case")
+        for parts, letter in levels.compositions(known).items():
             text = step(f"SUBSTITUTE({text},{quoted(parts)},{quoted(letter)})", f"with {letter} as one letter")
         spaced = text
         for character in levels.PADDING.strip(" "):
