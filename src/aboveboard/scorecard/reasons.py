@@ -117,11 +117,11 @@ def _wordings(feature: Feature, index: int, best: int) -> Iterator[tuple[str, st
     if feature.direction > 0:
         yield "LOW", feature.wording.low, range(ordered - 1, ordered)
     elif feature.direction < 0:
-        yield "HIGH", feature.wording.high, range(0, 1)
+        yield "HIGH", feature.wording.high, range(1)
     else:
         both = [
             ("LOW", feature.wording.low, range(index + 1, ordered)),
-            ("HIGH", feature.wording.high, range(0, index)),
+            ("HIGH", feature.wording.high, range(index)),
         ]
         yield from both if index <= best else reversed(both)
     yield "PRESENT", feature.wording.present, range(ordered, len(feature.bins))
