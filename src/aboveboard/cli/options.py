@@ -1,7 +1,7 @@
 """Arguments and options that mean the same in every command."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -34,3 +34,8 @@ Key = Annotated[
     Path | None,
     typer.Option("--key", metavar="FILE", help="Act as this personal key's holder, not as your account."),
 ]
+
+
+def day(meaning: str, *names: str) -> Any:
+    """An option that takes a date, for a parameter of the type `datetime`."""
+    return typer.Option(*names, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=meaning)

@@ -33,9 +33,14 @@ def read_unchecked(path: str | Path) -> tuple[Card, bool]:
     try:
         if path.stat().st_size > MAX_CARD_BYTES:
             raise InputError(f"{path} is over {MAX_CARD_BYTES:,} bytes, so it is not a scorecard.")
-        document = json.loads(path.read_bytes())
+        return parse_unchecked(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Name a {FILE_NAME} or its folder.") from None
+
+
+def parse_unchecked(text: bytes, path: str) -> tuple[Card, bool]:
+    try:
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a scorecard: {error}. Name a {FILE_NAME} or its folder.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -46,7 +51,7 @@ def read_unchecked(path: str | Path) -> tuple[Card, bool]:
         )
     stated_hash = document.pop("hash", None)
     content = {key: value for key, value in document.items() if key not in ("format", "format_version")}
-    return Card.checked(content, str(path)), stated_hash == _hash_of(document)
+    return Card.checked(content, path), stated_hash == _hash_of(document)
 
 
 def _document(card: Card) -> dict[str, Any]:
