@@ -15,6 +15,7 @@ from aboveboard.cli import (
     explain,
     export,
     init,
+    inventory,
     ledger,
     monitor,
     people,
@@ -42,6 +43,7 @@ app.add_typer(card.app, name="card")
 app.command(cls=audit.ListingCommand)(audit.audit)
 app.command()(alternatives.alternatives)
 app.command()(monitor.monitor)
+app.add_typer(inventory.app, name="inventory")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(people.app, name="people")
 

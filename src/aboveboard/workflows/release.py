@@ -1,0 +1,127 @@
+"""A release: a scorecard, a policy and the wording of its notices, approved and hashed as one."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import tomli_w
+
+from aboveboard import notices
+from aboveboard.errors import InputError
+from aboveboard.files import write_files
+from aboveboard.ledger import RELEASE, Description, Ledger, NotFoundError, content_hash
+from aboveboard.policy import Policy, load_policy, parse_policy
+from aboveboard.scorecard import storage
+from aboveboard.scorecard.scorer import Scorecard, load
+
+POLICY_FILE = "policy.toml"
+MODEL_FOLDER = "model"
+TEMPLATES = "templates"
+
+
+class Part(NamedTuple):
+    """An item for the inventory, with nothing in it but what its hash covers."""
+
+    description: Description
+    files: dict[str, bytes]
+
+    @property
+    def hash(self) -> str:
+        return self.description.hash_with({name: content_hash(content) for name, content in self.files.items()})
+
+
+class Source(NamedTuple):
+    """Where an assembled release came from, and the three items that register it: scorecard, policy and release."""
+
+    policy_file: Path
+    policy_text: str
+    model_file: Path
+    parts: tuple[Part, Part, Part]
+
+
+@dataclass(frozen=True, eq=False)
+class Release:
+    """`hash` is its hash in the inventory. `source` is None for one that was loaded from the ledger."""
+
+    hash: str
+    scorecard: Scorecard
+    policy: Policy = field(repr=False)
+    notices: notices.Settings = field(repr=False)
+    templates: Mapping[str, str] = field(repr=False)
+    source: Source | None = field(default=None, repr=False)
+
+    @property
+    def product(self) -> str:
+        return self.policy.product
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that an output must not overwrite."""
+        return [self.source.policy_file, self.source.model_file] if self.source else []
+
+
+def assemble_release(policy_path: str | Path, model: str | Path | None = None) -> Release:
+    """From a policy's file and the files that it names. `model` stands in for the policy's own."""
+    path = Path(policy_path)
+    policy, text = load_policy(path), path.read_text(encoding="utf-8-sig")
+    model = Path(model or policy.model_path(path))
+    scorecard, settings = load(model), _settings(policy, str(path))
+    templates = notices.templates(settings, path.parent)
+    card = Part(
+        Description(kind="scorecard", name=scorecard.card.name),
+        {storage.FILE_NAME: storage.to_json(scorecard.card).encode()},
+    )
+    rules = Part(Description(kind="policy", name=policy.name), {POLICY_FILE: _placed(text, None).encode()})
+    whole = Part(
+        Description(kind=RELEASE, name=policy.name, product=policy.product, dependencies=(card.hash, rules.hash)),
+        {f"{TEMPLATES}/{name}": wording.encode() for name, wording in templates.items()},
+    )
+    source = Source(path, text, model / storage.FILE_NAME if model.is_dir() else model, (card, rules, whole))
+    return Release(whole.hash, scorecard, policy, settings, templates, source)
+
+
+def load_release(ledger: Ledger, release_hash: str) -> Release:
+    """From the files that the ledger keeps, each checked against its hash. A retired release loads too."""
+    files, origin = _kept(ledger, release_hash), f"The release {release_hash}"
+    scorecard = Scorecard(storage.parse_unchecked(files.pop(storage.FILE_NAME), origin)[0], origin)
+    policy = parse_policy(files.pop(POLICY_FILE).decode(), origin)
+    templates = {name.removeprefix(f"{TEMPLATES}/"): wording.decode() for name, wording in files.items()}
+    return Release(release_hash, scorecard, policy, _settings(policy, origin), templates)
+
+
+def export_release(ledger: Ledger, release_hash: str, folder: Path) -> Path:
+    """Write a kept release as files that assemble to it again. Returns the policy's."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. Name a new or empty folder.")
+    files = _kept(ledger, release_hash)
+    files[f"{MODEL_FOLDER}/{storage.FILE_NAME}"] = files.pop(storage.FILE_NAME)
+    files[POLICY_FILE] = _placed(files[POLICY_FILE].decode(), TEMPLATES).encode()
+    write_files({folder / name: content for name, content in files.items()})
+    return folder / POLICY_FILE
+
+
+def _kept(ledger: Ledger, release_hash: str) -> dict[str, bytes]:
+    item = ledger.inventory.get(release_hash)
+    if item is None or item.kind != RELEASE:
+        what = f"The {item.label}" if item else release_hash
+        raise NotFoundError(f"{what} is not a release of this ledger. See `aboveboard inventory list`.")
+    kept = [ledger.inventory.files(part) for part in (*item.dependencies, item.hash)]
+    files = {name: content for part in kept for name, content in part.items()}
+    if not {storage.FILE_NAME, POLICY_FILE} <= files.keys():
+        raise NotFoundError(f"The {item.label} was registered without a scorecard and a policy, and cannot be loaded.")
+    return files
+
+
+def _placed(policy_text: str, templates: str | None) -> str:
+    """The policy without its comments, its layout or the places of its files, none of which change a decision."""
+    content = tomllib.loads(policy_text) | {"model": MODEL_FOLDER}
+    content["notices"].pop(TEMPLATES, None)
+    if templates:
+        content["notices"][TEMPLATES] = templates
+    return tomli_w.dumps(content)
+
+
+def _settings(policy: Policy, origin: str) -> notices.Settings:
+    return notices.Settings.checked(policy.notices, f"{origin}, [notices]")
