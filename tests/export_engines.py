@@ -13,7 +13,13 @@ import polars as pl
 import postgres
 from polars.testing import assert_frame_equal
 
-_TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Float32: "REAL", pl.Int64: "BIGINT", pl.String: "TEXT"}
+_TYPES = {
+    pl.Float64: "DOUBLE PRECISION",
+    pl.Float32: "REAL",
+    pl.Int64: "BIGINT",
+    pl.String: "TEXT",
+    pl.Decimal: "NUMERIC",
+}
 
 
 def assert_same(found, expected):
@@ -63,7 +69,9 @@ def _frame(names, rows):
 
 
 def _definition(frame):
-    columns = ('"{}" {}'.format(name.replace('"', '""'), _TYPES[kind]) for name, kind in frame.schema.items())
+    columns = (
+        '"{}" {}'.format(name.replace('"', '""'), _TYPES[kind.base_type()]) for name, kind in frame.schema.items()
+    )
     return f"CREATE TABLE applicants ({', '.join(columns)})"
 
 

@@ -104,6 +104,13 @@ def test_other_engines_read_numbers_from_text_or_stop(run, dialect):
         run(to_sql(card, dialect=dialect), frame.with_columns(bureau=pl.lit("abc")))
 
 
+@pytest.mark.parametrize("run", [in_duckdb, in_postgres])
+def test_decimal_columns_are_read_as_python_reads_them(run):
+    features = [cases.numeric("rate", [0.1, 0.35, 1234.57]), cases.category("code", [["1"], ["0.1"]], [0, 10, 20, 30])]
+    values = pl.Series(["0.1", "0.35", "0.3499", "1234.57", "1", "0", None]).cast(pl.Decimal(12, 4))
+    check(run, "portable", *cases.card_of(features, pl.DataFrame({"rate": values, "code": values})))
+
+
 def test_an_absent_column_is_an_error_not_a_string():
     card, frame = cases.CASES["trained"]()
     with pytest.raises(sqlite3.OperationalError, match="sector"):

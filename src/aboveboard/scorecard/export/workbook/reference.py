@@ -8,6 +8,14 @@ from aboveboard.scorecard.export.workbook.sheets import Sheet
 from aboveboard.scorecard.wording import range_label
 
 _LABEL, _FROM, _POINTS, _FIRST_SLOT = 1, 2, 3, 6
+_SHADING = {
+    "type": "3_color_scale",
+    "mid_type": "num",
+    "mid_value": 0,
+    "min_color": "#F4C7A1",
+    "mid_color": "#FFFFFF",
+    "max_color": "#B5CDEA",
+}
 
 
 class FeatureAreas(NamedTuple):
@@ -68,6 +76,7 @@ def write_pairs(book: Any, tables: Tables) -> list[str]:
             sheet.put(row + 2 + place, 0, label, "pair header")
             sheet.put_row(row + 2 + place, 1, points, "plain")
         found.append(sheet.area(row + 2, 1, len(pair.points), len(pair.points[0])))
+        sheet.page.conditional_format(row + 2, 1, row + 1 + len(pair.points), len(pair.points[0]), _SHADING)
         row += len(pair.points) + 3
     return found
 
