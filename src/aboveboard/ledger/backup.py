@@ -139,4 +139,4 @@ def _copy_tables(source: sa.Connection, database: Database, target: sa.Connectio
         if table is not database.stamp:
             size = 1 if table is schema.artifacts else 1000
             for rows in batches(stream(source, sa.select(table), size), size):
-                insert(target, table, list(map(tuple, rows)))
+                insert(target, table, rows)

@@ -15,6 +15,7 @@ from aboveboard.ledger.errors import StorageError
 
 WAIT_SECONDS = 600
 ROWS_AT_ONCE = 1000
+FEWEST_COPIED = 20
 Item = TypeVar("Item")
 
 
@@ -25,14 +26,31 @@ def batches(items: Iterable[Item], size: int = ROWS_AT_ONCE) -> Iterator[list[It
 
 
 def stream(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], size: int = ROWS_AT_ONCE) -> Iterator[Any]:
-    """The rows of a query, with `size` of them in memory at a time."""
-    return itertools.chain.from_iterable(connection.execute(query.execution_options(yield_per=size)).partitions())
+    """The rows of a query, `size` in memory at a time, as the driver's plain tuples: wrapping them slows `verify`."""
+    compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
+    cursors, driver = connection.info["cursors"], _driver(connection)
+    cursor = driver.cursor() if _is_sqlite(connection) else driver.cursor(f"rows_{len(cursors)}", binary=True)
+    cursors.append(cursor)
+    cursor.execute(str(compiled), [compiled.params[name] for name in compiled.positiontup or ()])
+    return itertools.chain.from_iterable(iter(lambda: cursor.fetchmany(size), []))
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]]) -> None:
     """Insert tuples in the order of the table's columns, which is several times quicker than naming each value."""
-    if rows:
+    if len(rows) >= FEWEST_COPIED and not _is_sqlite(connection):
+        with _driver(connection).cursor() as cursor, cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    elif rows:
         connection.exec_driver_sql(str(table.insert().compile(connection)), list(rows))
+
+
+def _driver(connection: sa.Connection) -> Any:
+    return connection.connection.driver_connection
+
+
+def _is_sqlite(connection: sa.Connection) -> bool:
+    return connection.dialect.name == "sqlite"
 
 
 class Database:
@@ -48,15 +66,20 @@ class Database:
     def _connected(self) -> Iterator[sa.Connection]:
         try:
             with self.engine.connect() as connection:
-                yield connection
-        except sa.exc.DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0][:200]
+                cursors = connection.info["cursors"] = []
+                try:
+                    yield connection
+                finally:  # in SQLite a cursor that was not read to its end would keep its snapshot
+                    for cursor in cursors:
+                        cursor.close()
+        except (sa.exc.DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0][:200]
             remedy = "Check that it can be reached and has free space, then run `aboveboard ledger verify`."
             raise StorageError(f"{self.name} failed: {cause}. {remedy}") from error
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """One snapshot, which does not hold up writers."""
+        """One snapshot, taken at the first query, which does not hold up writers."""
         with self._connected() as connection:
             connection.exec_driver_sql("BEGIN" if self.file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
@@ -92,13 +115,13 @@ class Database:
 @contextlib.contextmanager
 def reading_damaged_text(connection: sa.Connection) -> Iterator[None]:
     """SQLite stores bytes that are not UTF-8 as text, and then cannot return them. This lets such rows be named."""
-    driver: Any = connection.connection.driver_connection
-    if connection.dialect.name == "sqlite":
+    driver = _driver(connection)
+    if _is_sqlite(connection):
         driver.text_factory = lambda raw: raw.decode(errors="replace")
     try:
         yield
     finally:
-        if connection.dialect.name == "sqlite":
+        if _is_sqlite(connection):
             driver.text_factory = str
 
 

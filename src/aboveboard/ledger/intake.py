@@ -14,6 +14,7 @@ from aboveboard.ledger import lifecycle, schema
 from aboveboard.ledger.commit import Commit
 from aboveboard.ledger.database import batches
 from aboveboard.ledger.entry import canonical
+from aboveboard.ledger.errors import StorageError
 from aboveboard.ledger.lifecycle import Case
 from aboveboard.ledger.store import MAX_NUMBER, load_entries
 from aboveboard.ledger.vault import ATTRIBUTES, KEY_BYTES, pledge
@@ -21,6 +22,7 @@ from aboveboard.ledger.vault import ATTRIBUTES, KEY_BYTES, pledge
 NOTICE_PERIOD = dt.timedelta(days=30)
 """12 CFR 1002.9(a)(1)."""
 _REVISIONS = sa.select(schema.cases).where(schema.cases.c.subject.in_(sa.bindparam("subjects")))
+_NEWEST = sa.select(schema.cases).filter_by(erasure=None).order_by(schema.cases.c.entry.desc()).limit(1)
 
 
 class Decision(NamedTuple):
@@ -62,6 +64,7 @@ class Receipt(NamedTuple):
 def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[Receipt]:
     commit.actor_for("decision")
     commit.registry.catalog.require_in_force(release, commit.today)
+    _require_whole_key_store(commit)
     vault = commit.store.vault
     subjects = [vault.subject(decision.id) for decision in decisions]
     known, contents = _recorded(commit, subjects)
@@ -71,9 +74,16 @@ def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[
         if case := known.get((subject, decision.revision)):
             receipts.append(_repeat(case, decision, contents.get(case.entry)))
             continue
-        if not decision.id:
-            raise InputError("An application needs an id.")
-        clear = decision.revision, decision.outcome, decision.automatic, *decision[8:11]
+        if not decision.id or isinstance(decision.parties, str):
+            raise InputError("An application needs an id, and its parties' ids must be a list.")
+        clear = (
+            decision.revision,
+            decision.outcome,
+            decision.automatic,
+            decision.received,
+            decision.due,
+            decision.retention,
+        )
         facts = facts_of.get(clear) or facts_of.setdefault(clear, _facts(commit, release, decision))
         key, parties = os.urandom(KEY_BYTES), " ".join(map(vault.party, decision.parties))
         amount = b"" if decision.amount is None else str(decision.amount).encode()
@@ -88,6 +98,15 @@ def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[
         return receipts
     _supersede(commit, list(known.values()))
     return [receipt._replace(case=receipt.case and commit.current(receipt.case)) for receipt in receipts]
+
+
+def _require_whole_key_store(commit: Commit) -> None:
+    """Copies of a home can share a log on PostgreSQL. If each kept keys of its own, none would have them all."""
+    if commit.store.key_store.file and not commit.store.log.file:
+        try:
+            commit.store.keys([Case._make(row) for row in commit.connection.execute(_NEWEST)])
+        except StorageError as error:
+            raise StorageError(f"{error} If this home is a copy, decide in the one that has the keys.") from None
 
 
 def _recorded(commit: Commit, subjects: list[str]) -> tuple[dict[tuple[str, int], Case], dict[int, bytes]]:

@@ -76,9 +76,10 @@ def _found(store: Store) -> None:
             _require_own(store, connection)
             return
         with store.key_store.writing() as key_store:
+            claimed = not store.key_store.file and schema.stored_version(key_store, schema.key_format)
             schema.bring_up_to_date(key_store, schema.key_format)
-            if key_store.execute(sa.select(schema.keys.c.entry).limit(1)).first():
-                raise ConflictError(f"{store.key_store.name} holds another ledger's keys. Choose an empty key store.")
+            if claimed or key_store.execute(sa.select(schema.keys.c.entry).limit(1)).first():
+                raise ConflictError(f"{store.key_store.name} is another ledger's key store. Choose an empty one.")
         store.vault.create()
         schema.bring_up_to_date(connection, schema.log_format)
         actor = people.founder()

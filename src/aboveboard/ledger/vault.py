@@ -68,8 +68,9 @@ class Vault:
         return nonce + self._cipher(key, kind).encrypt(nonce, lengths + b"".join(parts), kind.encode())
 
     def unseal(self, key: bytes, kind: str, sealed: bytes, number: int) -> list[bytes]:
+        cipher = self._cipher(key, kind)
         try:
-            plain = self._cipher(key, kind).decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], kind.encode())
+            plain = cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], kind.encode())
         except (InvalidTag, ValueError):
             raise StorageError(f"Entry {number} does not open with its key. Run `aboveboard ledger verify`.") from None
         parts, start = [], 1 + 4 * plain[0]
