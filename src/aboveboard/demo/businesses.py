@@ -61,7 +61,7 @@ def draw_businesses(rng: np.random.Generator, areas: Areas, count: int) -> Busin
 
     coverage = np.clip(income / debt_service, 0, 3)
     log_odds = (
-        -3.5
+        -3.72
         - 0.009 * (bureau - 712)
         - 0.45 * (coverage - 1.7)
         - 0.3 * np.log(months / 60)
@@ -76,8 +76,8 @@ def draw_businesses(rng: np.random.Generator, areas: Areas, count: int) -> Busin
         - 0.16 * areas.income[area]
         - 0.12 * areas.density[area]
         # Two real interactions: thin coverage with no credit left to draw on, and a young firm that borrows heavily.
-        + 0.9 * ((coverage < 1.25) & (utilization >= 55))
-        + 0.9 * ((months < 36) & (amount / revenue >= 0.2))
+        + 1.4 * ((coverage < 1.25) & (utilization >= 55))
+        + 1.4 * ((months < 36) & (amount / revenue >= 0.2))
     )
     columns = pl.DataFrame(
         {

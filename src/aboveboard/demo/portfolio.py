@@ -13,7 +13,7 @@ LOANS, APPLICATIONS = 12_000, 300
 FIRST_LOAN, LAST_LOAN = np.datetime64("2022-01-03"), np.datetime64("2025-11-28")
 AS_OF = np.datetime64("2026-11-30")
 
-LABEL_BIAS = 1.4
+LABEL_BIAS = 1.7
 """The planted fault, in log-odds: like loans were charged off more readily in majority-minority areas."""
 
 

@@ -53,13 +53,14 @@ _ANYWHERE = {
 }
 # Words with other meanings, which count only when the rest of the name adds nothing.
 _ALONE = {
-    Basis.RACE: "black|white|asian|aian",
+    Basis.RACE: "black|white|asian|aian|amind|hipac|nhpi|raza",
     Basis.COLOR: "colou?r",
     Basis.RELIGION: "faith|muslim|jewish|christian|catholic|hindu|buddhist|sikh",
-    Basis.SEX: "wom[ae]n|m[ae]n",
-    Basis.MARITAL_STATUS: "single|separated",
+    Basis.SEX: "wom[ae]n|m[ae]n|sexo|sexe|geschlecht|gioi tinh",
+    Basis.MARITAL_STATUS: "single|separated|estado civil|familienstand|famges",
     Basis.PUBLIC_ASSISTANCE: "snap|ssi|wic",
-    Basis.AGE: "age( (in )?(years|yrs|months|days|group|band))?|years old|elderly|senior citizen",
+    Basis.AGE: "age( (in )?(years|yrs|months|days|group|band)| [gl][te]e?)?|years old|elderly|senior citizen"
+    "|edad|alter|tuoi",
 }
 _AREA = "zip( code)?|zcta|post(al)? code|postal|pin code|(census )?tract|block group|census block|geo id|lsoa"
 _AREA_SUFFIX = r"code|cd|id|no|num|number|fips|prefix|plus|digits?|first|raw|\d+"

@@ -23,12 +23,20 @@ def candidate_edges(values: Floats, weights: Floats) -> Floats:
         windows = np.searchsorted(below[:-1] / below[-1], (quantiles[1:] + quantiles[:-1]) / 2)
         spans = []
         for low, high in itertools.pairwise(windows.tolist()):
-            spans += [(low, high)] if high > low else [(low - 1, low), (low, low + 1)]
+            spans += [(low, high)] if high > low else _around(low, below)
     edges = np.unique(
         [roundest(distinct[low], distinct[high]) for low, high in spans if 0 <= low < high < len(distinct)]
     )
     _, first_of_each_gap = np.unique(np.searchsorted(distinct, edges), return_index=True)
     return edges[first_of_each_gap]
+
+
+def _around(common: int, below: Floats) -> list[tuple[int, int]]:
+    """Room for an edge on each side of a common value. It may take in a few near neighbours for a rounder number."""
+    few = below[-1] / (4 * CANDIDATES)
+    first = int(np.searchsorted(below, below[common - 1] - few)) if common else -1
+    last = int(np.searchsorted(below, below[common] + few))
+    return [(first, common), (common, min(last, len(below) - 1))]
 
 
 def roundest(above: float, up_to: float) -> float:

@@ -93,12 +93,16 @@ def _screen(descent: Descent, pairs: list[tuple[Axis, Axis]], rough: bool) -> li
         curves.append(
             _rough_evidence(gradient, curvature) if rough else _smooth_evidence(first, second, gradient, curvature)
         )
-    if (posterior := _posterior(np.array(curves))) is None:
-        return []
-    grid = ROUGH_VARIANCES if rough else VARIANCES
+    evidence, grid = np.array(curves), ROUGH_VARIANCES if rough else VARIANCES
+    posterior, joint_evidence = _posterior(evidence)
+    # A few clear interactions are no reason to believe in the rest, which must make their case together.
+    admitted = evidence.max(axis=1) > np.log(len(pairs)) + LEAST_JOINT_EVIDENCE
+    if not admitted.all() and _posterior(evidence[~admitted])[1] > LEAST_JOINT_EVIDENCE:
+        admitted[:] = True
     return [
         Candidate(float(np.interp(np.log(variance), np.log(grid), curve, left=0)), *pair, variance, rough)
-        for pair, curve, variance in zip(pairs, curves, posterior @ grid + 1e-12, strict=True)
+        for pair, curve, variance, is_in in zip(pairs, curves, posterior @ grid + 1e-12, admitted, strict=True)
+        if is_in and joint_evidence > LEAST_JOINT_EVIDENCE
     ]
 
 
@@ -123,10 +127,10 @@ def _rough_evidence(gradient: Floats, curvature: Floats) -> Floats:
     return np.asarray(by_cell.sum(axis=(1, 2)) / 2)
 
 
-def _posterior(evidence: Floats) -> Floats | None:
+def _posterior(evidence: Floats) -> tuple[Floats, float]:
     """[pair, variance], under a prior learned from all the pairs: where most are noise, a lucky one is doubted.
 
-    None if the pairs, taken together, are hardly likelier than having no interactions at all.
+    Also the log Bayes factor of that prior against having no interactions at all.
     """
     evidence = np.pad(evidence, ((0, 0), (0, 1)))  # the last variance is zero
     peaks = evidence.max(axis=1, keepdims=True)
@@ -135,4 +139,4 @@ def _posterior(evidence: Floats) -> Floats | None:
     for _ in range(30):
         posterior = likelihood * prior / (likelihood @ prior)[:, None]
         prior = shares(posterior.sum(axis=0) + PRIOR_PAIRS * start)
-    return posterior[:, :-1] if np.log(likelihood @ prior).sum() + peaks.sum() > LEAST_JOINT_EVIDENCE else None
+    return posterior[:, :-1], float(np.log(likelihood @ prior).sum() + peaks.sum())
