@@ -9,25 +9,32 @@ SHIPPED = Path(__file__).with_name("templates")
 MAX_TEMPLATE_BYTES = 200_000
 
 
+def shipped_templates() -> dict[str, str]:
+    return _read(SHIPPED)
+
+
 def templates(settings: Settings, base: Path = Path()) -> dict[str, str]:
     """Name to text, as in `en/decline.html`, checked for the required parts. `base` is the policy's folder."""
-    found = _read(SHIPPED)
+    found = shipped_templates()
     if settings.templates is not None:
+        from aboveboard.notices.samples import check_templates  # Jinja is slow to import, and deciding needs none
+
         found |= _replacements(base / settings.templates, found)
+        check_templates(found, settings)
     return found
 
 
 def _replacements(folder: Path, shipped: dict[str, str]) -> dict[str, str]:
     replaced = _read(folder)
     if not replaced:
-        raise InputError(f"{folder} holds no templates. `aboveboard notice --copy-templates DIR` writes a set to edit.")
-    for name in replaced.keys() - shipped.keys():
+        raise InputError(f"{folder} holds no templates. `aboveboard notice --templates -o DIR` writes a set to edit.")
+    for name in sorted(replaced.keys() - shipped.keys()):
         raise InputError(f"{folder / name} replaces no template.{suggestion(name, shipped)} Rename or remove it.")
     return replaced
 
 
 def _read(folder: Path) -> dict[str, str]:
-    paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix in (".html", ".toml"))
+    paths = sorted(path for path in folder.rglob("[!.]*") if path.is_file() and path.suffix != ".md")
     return {path.relative_to(folder).as_posix(): _text(path) for path in paths}
 
 

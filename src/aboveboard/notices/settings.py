@@ -12,13 +12,13 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Days = Annotated[int, Field(ge=1, le=90)]
 
 
-def address_lines(address: object) -> object:
+def _address_lines(address: object) -> object:
     return [line.strip() for line in address.splitlines() if line.strip()] if isinstance(address, str) else address
 
 
 class Office(Record):
     name: Line
-    address: Annotated[tuple[Line, ...], BeforeValidator(address_lines), Field(min_length=1, max_length=4)]
+    address: Annotated[tuple[Line, ...], BeforeValidator(_address_lines), Field(min_length=1, max_length=4)]
     """A list of lines, or one text with line breaks."""
     phone: Line | None = None
     website: Line | None = None
@@ -66,9 +66,17 @@ class Settings(Record):
     score: Literal["bureau", "own"] = "bureau"
     """Which credit score is disclosed: each person's from the bureau, or the scorecard's."""
     pricing: Pricing = Pricing()
+    business_reasons: Literal["stated", "on_request"] = "stated"
+    """Whether a business's letter gives the reasons, or the right to ask for them: 12 CFR 1002.9(a)(2)(ii)."""
     outside_information: bool = False
     """True if decisions rest on third parties other than bureaus, such as an employer: FCRA 615(b)."""
     add: tuple[Literal["colorado", "eu"], ...] = ()
     """Further paragraphs on automated decisions."""
     templates: str | None = None
     """A folder, relative to the policy, whose files replace the shipped ones of the same name."""
+
+    @model_validator(mode="after")
+    def _requests_need_a_phone(self) -> Self:
+        if self.business_reasons == "on_request" and not self.creditor.phone:
+            raise ValueError("a letter that offers reasons on request must give a number to call. Add creditor.phone")
+        return self
