@@ -15,6 +15,7 @@ _TOKEN = re.compile(
       (?P<number> (?:[0-9]+\.?[0-9]*|\.[0-9]+) (?:[eE][+-]?[0-9]+)? )
     | (?P<word>   (?:\w|[^\x00-\x7f\s])+ )
     | (?P<quoted> `(?:[^`]|``)*+` )
+    | (?P<text>   "(?:[^"]|"")*+" | '(?:[^']|'')*+' )
     | (?P<symbol> <=|>=|==|!=|<(?!>)|\*(?!\*)|[-+/>(),] )
     | (?P<stray>  <>|\*\*|\S )
     """,
@@ -35,13 +36,14 @@ _CONTEXT = 35  # characters shown on each side of a fault
 
 
 class Token(NamedTuple):
-    kind: Literal["number", "word", "quoted", "symbol", "end"]
+    kind: Literal["number", "word", "quoted", "text", "symbol", "end"]
     text: str  # as written, so a quoted name never equals a symbol or a keyword
     position: int
 
     @property
     def name(self) -> str:
-        return self.text[1:-1].replace("``", "`") if self.kind == "quoted" else self.text
+        quote = self.text[:1]
+        return self.text[1:-1].replace(2 * quote, quote) if self.kind in ("quoted", "text") else self.text
 
 
 def fault(text: str, position: int, problem: str) -> InputError:
@@ -53,7 +55,7 @@ def fault(text: str, position: int, problem: str) -> InputError:
     return InputError(f"Formula, character {position + 1}: {problem}\n  {shown}\n  {' ' * len(before)}^")
 
 
-def tokenize(text: str) -> Iterator[Token]:
+def tokenize(text: str, for_policy: bool = False) -> Iterator[Token]:
     """The tokens in order, closed by one of kind "end"."""
     for match in _TOKEN.finditer(text):
         written, position = match.group(), match.start()
@@ -68,8 +70,14 @@ def tokenize(text: str) -> Iterator[Token]:
                 raise fault(text, position, "there is no column name between these backticks.")
             case "quoted":
                 yield Token("quoted", written, position)
+            case "text" if for_policy:
+                yield Token("text", written, position)
+            case "text":
+                raise _stray(text, position, written[0])
             case "symbol":
                 yield Token("symbol", written, position)
+            case _ if for_policy and written in ("'", '"'):
+                raise fault(text, position, "this quotation mark is never closed.")
             case _:
                 raise _stray(text, position, written)
     yield Token("end", "", len(text))

@@ -1,4 +1,4 @@
-"""The three kinds of node that a formula is made of. docs/formulas.md defines what each operator means."""
+"""The kinds of node that a formula is made of. docs/formulas.md defines what each operator means."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,6 +28,13 @@ class Column:
     """An input's value, clipped to plus or minus UNBOUNDED."""
 
     name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Among(Column):
+    """1 if an input's text is one of these, else 0. Only a policy's formulas have it, and the lending functions."""
+
+    texts: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""From applications to recorded decisions."""
