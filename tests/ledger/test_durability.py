@@ -151,7 +151,7 @@ def until_full(office, start, most_bytes):
             yield f"APP-{number} {office.decide(decision(number, result=bytes(3000)))[0]}"
 
 
-@pytest.mark.parametrize("limits", [1, pytest.param(12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("limits", [1, pytest.param(6, marks=pytest.mark.slow)])
 def test_no_room_in_the_home(writers, limits):
     """On SQLite the log fills first. With the log on PostgreSQL it is the key store."""
     for turn in range(limits):

@@ -1,5 +1,6 @@
 """Whoever holds the database changes it, and `verify` says where."""
 
+import contextlib
 import shutil
 import sqlite3
 
@@ -9,10 +10,10 @@ from commands import run
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from ledgers import decision
 
-FIELDS = ", ".join(schema.entries.c.keys()[1:])
-
 from aboveboard.ledger import Checkpoint, Event, Ledger, Notice, StorageError, merkle, schema
 from aboveboard.ledger.commit import committing
+
+FIELDS = ", ".join(schema.entries.c.keys()[1:])
 
 
 @pytest.fixture
@@ -223,3 +224,16 @@ def test_a_ruined_database_fails_the_check(office, damage):
     ran = run("ledger", "verify", "--home", office.ledger.home, "--json")
     assert (ran.code, ran.json["ok"]) == (1, False)
     assert file.exists() == (damage != "deleted")
+
+
+def test_a_changed_index_fails_the_check(office):
+    (number,) = office.decide(decision(1))
+    subject = office.ledger.cases.get(number).subject
+    office.ledger.close()
+    file = office.ledger.home / "ledger.db"
+    with contextlib.closing(sqlite3.connect(file)) as connection:
+        query = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = ?"
+        (start,) = connection.execute(query, ["cases_by_application"]).fetchone()
+    content = file.read_bytes()
+    file.write_bytes(content[:start] + content[start:].replace(subject.encode(), changed(subject).encode(), 1))
+    assert "cases_by_application" in faults(office)[0].message

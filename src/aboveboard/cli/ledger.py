@@ -56,10 +56,8 @@ def verify(
     for remark in result.notes:
         note(remark)
     if result.ok:
-        counts = (
-            f"{result.entries:,} entries, {result.cases:,} cases ({result.erased:,} erased), {result.files:,} files"
-        )
-        lines = [f"Verified {counts}.", f"Root {result.root}"]
+        counts = f"Entries: {result.entries:,}. Cases: {result.cases:,}, of which erased: {result.erased:,}."
+        lines = [f"The ledger verifies. {counts} Kept files: {result.files:,}.", f"Root {result.root}"]
     else:
         lines = [fault.message for fault in result.faults[:MOST_FAULTS_PRINTED]]
         lines.append(f"The ledger does not verify. Faults: {result.fault_count:,}.")

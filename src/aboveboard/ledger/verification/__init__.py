@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import sqlalchemy as sa
 
@@ -45,15 +46,19 @@ def unreadable(error: StorageError) -> Verification:
 
 
 def verify(store: Store, checkpoints: Sequence[Checkpoint], progress: Progress) -> Verification:
-    with contextlib.suppress(StorageError):
-        return _verify(store, checkpoints, progress, lenient=False)
-    try:
-        return _verify(store, checkpoints, progress, lenient=True)
-    except StorageError as error:
-        return unreadable(error)
+    with ThreadPoolExecutor(1) as beside:  # SQLite checks its own file without holding up Python
+        damage = beside.submit(store.log.damage)
+        with contextlib.suppress(StorageError):
+            return _verify(store, checkpoints, progress, damage, lenient=False)
+        try:
+            return _verify(store, checkpoints, progress, damage, lenient=True)
+        except StorageError as error:
+            return unreadable(error)
 
 
-def _verify(store: Store, given: Sequence[Checkpoint], progress: Progress, lenient: bool) -> Verification:
+def _verify(
+    store: Store, given: Sequence[Checkpoint], progress: Progress, damage: Future[list[str]], lenient: bool
+) -> Verification:
     faults = Faults()
     outside = [Stop(checkpoint, f"The given checkpoint of size {checkpoint.size}") for checkpoint in given]
     outside += holdings.own_checkpoint(faults, store)
@@ -78,6 +83,8 @@ def _verify(store: Store, given: Sequence[Checkpoint], progress: Progress, lenie
             )
         if not erasing:
             holdings.check_erasure_list(faults, store, public_key, views.erased)
+    for line in damage.result():
+        faults.add("home", f"{store.log.name} is damaged: {line}.")
     return Verification(
         ok=not faults.count,
         entries=size,
