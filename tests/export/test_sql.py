@@ -37,7 +37,7 @@ def test_an_engine_gives_the_columns_of_score(case, run, dialect):
 @pytest.mark.parametrize(("run", "dialect"), [*PORTABLE, SPARK])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_reason_agrees_on_random_cards(seed, run, dialect):
-    check(run, dialect, *cases.random_card(seed), reasons=9, method=("all", "cutoff")[seed % 2])
+    check(run, dialect, *cases.random_card(seed), reasons=(9, 9, 2)[seed % 3], method=("all", "cutoff")[seed % 2])
 
 
 def test_the_random_cards_reach_every_kind_of_reason():
@@ -151,7 +151,7 @@ def wide_card(features):
 @pytest.mark.slow
 @pytest.mark.parametrize(("run", "dialect"), PORTABLE)
 def test_the_widest_cards_and_the_longest_formula(run, dialect):
-    check(run, dialect, *wide_card(300))
+    check(run, dialect, *wide_card(100 if run is in_duckdb else 300))  # DuckDB is slow to plan a wide query
     check(run, dialect, *wide_card(1000), reasons=0)
     longest = cases.numeric("sum", [100], formula=" + ".join(["a"] * 100))
     check(run, dialect, *cases.card_of([longest], pl.DataFrame({"a": [0.5, 1.0, None]})))

@@ -32,7 +32,7 @@ def reason_columns(
     plan, dialect = scorecard.reason_plan, query.dialect
     ranking = _Ranking(query, plan)
     features = _features(query, scorecard.tables, plan, shortfalls, points)
-    ranked = ranking.ranked(ranking.merged(ranking.units_and_clusters(features)))
+    ranked = ranking.ranked(ranking.merged(ranking.units_and_clusters(features)), count)
     columns = {}
     for rank in range(1, count + 1):
         packed = ranked[rank - 1] if rank <= len(ranked) else "0"
@@ -108,19 +108,24 @@ class _Ranking:
             for each, branches in zip(candidates, repeats, strict=True)
         ]
 
-    def ranked(self, candidates: Sequence[Candidate]) -> list[str]:
-        """Largest first. A sorting network needs no GREATEST, which engines do not share, and few steps."""
-        ranked = [self._packed(candidate) for candidate in candidates]
+    def ranked(self, candidates: Sequence[Candidate], count: int) -> list[str]:
+        """The `count` largest, in order. A sorting network needs no GREATEST, which engines do not share."""
+        if len(candidates) > 2 * count:
+            # Dropping the losers of each half keeps later steps narrow, and planners are slow on wide ones.
+            half = len(candidates) // 2
+            ranked = self.ranked(candidates[:half], count) + self.ranked(candidates[half:], count)
+        else:
+            ranked = [self._packed(candidate) for candidate in candidates]
         for high, low in sorting_network(len(ranked)):
             a, b = ranked[high], ranked[low]
             ranked[high] = self._query.let("rank", case([(f"{a} > {b}", a)], b))
             ranked[low] = self._query.let("rank", case([(f"{a} > {b}", b)], a))
-        return ranked
+        return ranked[:count]
 
     def _unit(self, members: Sequence[Candidate]) -> Candidate:
         tag, shortfall = members[0].tag, members[0].shortfall
         if len(members) > 1:
-            tag, shortfall = f"{self.ranked(members)[0]} % {self.base}", self._total(members)
+            tag, shortfall = f"{self.ranked(members, 1)[0]} % {self.base}", self._total(members)
         sentences = frozenset(sentence for member in members for sentence in member.sentences)
         return Candidate(self._query.let("unit", case([(f"{shortfall} > 0", tag)], 0)), shortfall, sentences)
 
