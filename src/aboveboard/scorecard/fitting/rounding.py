@@ -17,6 +17,7 @@ from aboveboard.scorecard.fitting.numerics import Floats, Indices, group_means, 
 
 MOST_LEVELS_MERGED = 400
 BIN_PRICE = 0.08  # in log-likelihood
+SHAPE_PRICE = 0.3
 
 
 @dataclass(frozen=True)
@@ -110,13 +111,17 @@ def _merged(descent: Descent, effect: Effect, values: Floats, slots: Indices, mo
 
     gradient, noise = descent.by_code(effect, descent.gradient), descent.by_code(effect, descent.gradient**2)
 
-    def worth(merges: int) -> float:
+    def fit(merges: int) -> float:
         groups = groups_at(merges)
         change = group_means(groups, values, effect.curvature)[groups] - values
         left_out = gradient @ change - noise @ effect.covariance_with(groups)
-        return float(left_out - effect.curvature @ change**2 / 2 + BIN_PRICE * merges)
+        return float(left_out - effect.curvature @ change**2 / 2)
 
-    return groups_at(max(range(len(order), min(max(count - most_bins, 0), len(order)) - 1, -1), key=worth))
+    # Merging by fitted value flatters the result, so the unmerged fit decides whether there is a shape at all.
+    if -noise @ effect.variances - fit(len(order)) < SHAPE_PRICE:
+        return groups_at(len(order))
+    fewest = min(max(count - most_bins, 0), len(order))
+    return groups_at(max(range(len(order), fewest - 1, -1), key=lambda merges: fit(merges) + BIN_PRICE * merges))
 
 
 def _ranked_levels(values: Floats, slots: Indices) -> Indices:
