@@ -151,8 +151,9 @@ def wide_card(features):
 @pytest.mark.slow
 @pytest.mark.parametrize(("run", "dialect"), PORTABLE)
 def test_the_widest_cards_and_the_longest_formula(run, dialect):
-    check(run, dialect, *wide_card(100 if run is in_duckdb else 300))  # DuckDB is slow to plan a wide query
-    check(run, dialect, *wide_card(1000), reasons=0)
+    with_reasons, without = (100, 100) if run is in_duckdb else (300, 1000)  # DuckDB is slow to plan a wide query
+    check(run, dialect, *wide_card(with_reasons))
+    check(run, dialect, *wide_card(without), reasons=0)
     longest = cases.numeric("sum", [100], formula=" + ".join(["a"] * 100))
     check(run, dialect, *cases.card_of([longest], pl.DataFrame({"a": [0.5, 1.0, None]})))
 
