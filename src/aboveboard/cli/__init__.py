@@ -21,6 +21,7 @@ from aboveboard.cli import (
     people,
     score,
     train,
+    what_if,
 )
 from aboveboard.errors import InputError
 
@@ -43,6 +44,7 @@ app.add_typer(card.app, name="card")
 app.command(cls=audit.ListingCommand)(audit.audit)
 app.command()(alternatives.alternatives)
 app.command()(monitor.monitor)
+app.command()(what_if.what_if)
 app.add_typer(inventory.app, name="inventory")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(people.app, name="people")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aboveboard.cli import ledger_custody, options
+from aboveboard.cli import ledger_custody, options, replay
 from aboveboard.cli.ledger_custody import report
 from aboveboard.cli.output import note, print_json, print_table, showing_progress
 from aboveboard.errors import InputError
@@ -186,5 +186,5 @@ def _deliver(document: "Document", output: Path | None, inputs: list[Path], what
     report(document, f"Wrote {what} to {output}", as_json or not output)
 
 
-for command in ledger_custody.COMMANDS:
+for command in (replay.replay, replay.extract, *ledger_custody.COMMANDS):
     app.command()(command)

@@ -1,69 +1,96 @@
 import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aboveboard.cli import options
+from aboveboard.cli import options, past
+from aboveboard.cli.monitor_ledger import show_ledger
 from aboveboard.cli.output import note, print_json, print_table
+from aboveboard.cli.past import number
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:
     from aboveboard.validation.monitoring.results import Change, Outcomes
     from aboveboard.workflows.monitor import Disparity, Monitoring
+    from aboveboard.workflows.monitor_ledger import LedgerMonitoring
 
 
 def monitor(
-    model: options.Model,
-    file: options.TableFile,
+    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A scorecard.json, or its folder.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="New applicants or loans, as a table.")] = None,
     bins: Annotated[int, typer.Option(metavar="N", help="How many bins to cut the baseline's scores into.")] = 10,
-    as_of: Annotated[
-        datetime.datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day that the outcomes were read."),
-    ] = None,
+    as_of: Annotated[datetime.datetime | None, options.day("The day that the outcomes were read.")] = None,
     weight: Annotated[str | None, typer.Option(metavar="COL", help="Sampling weights, if FILE is a sample.")] = None,
-    group: Annotated[list[str] | None, typer.Option(metavar="COL", help="A protected attribute. Repeatable.")] = None,
-    reference: Annotated[
-        list[str] | None, typer.Option(metavar="VALUE", help="The reference group of each --group.")
-    ] = None,
-    spec: Annotated[
-        Path | None, typer.Option("--spec", metavar="SPEC", help="Compare the groups that this spec names.")
-    ] = None,
+    group: past.Groups = None,
+    reference: past.References = None,
+    spec: past.Spec = None,
     cutoff: Annotated[int | None, typer.Option(metavar="SCORE", help="Compare groups here, not at the card's.")] = None,
+    ledger: Annotated[bool, typer.Option("--ledger", help="Read the ledger: outcomes and overrides.")] = False,
+    home: options.Home = None,
+    key: options.Key = None,
+    since: past.Since = None,
+    until: past.Until = None,
+    product: past.Product = None,
+    release: past.Release = None,
+    join: past.Join = None,
+    join_id: past.JoinId = "id",
     decimal: options.Decimal = None,
     day_first: options.DayFirst = None,
     sheet: options.Sheet = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check new applicants for drift and, where outcomes are present, performance.
+    """Check new applicants for drift and performance, the ledger for outcomes and overrides, or both.
 
     Exits with 1 if there is an alert. The thresholds are stored with the model.
     """
-    from aboveboard.workflows.monitor import monitor as run
+    references, ledger = past.references(group, reference), ledger or home is not None
+    if (model is None) != (file is None) or not (model or ledger):
+        raise InputError("Give MODEL and FILE, or --ledger, or both.")
+    if not ledger and any((key, since, until, product, release, join)):
+        raise InputError("--key, --since, --until, --product, --release and --join are for the ledger. Add --ledger.")
+    if not model and (as_of or weight or cutoff is not None):
+        raise InputError("--as-of, --weight and --cutoff are for a file. Give MODEL and FILE, or leave them out.")
+    reading: dict[str, Any] = {"decimal": decimal, "day_first": day_first, "sheet": sheet}
+    found = kept = None
+    if model:
+        from aboveboard.workflows.monitor import monitor as run
 
-    group, reference = group or [], reference or []
-    if not len(set(group)) == len(group) == len(reference):
-        raise InputError("Give each --group once, with one --reference, such as --group race --reference White.")
-    found = run(
-        model,
-        file,
-        bins=bins,
-        as_of=as_of.date() if as_of else None,
-        weight=weight,
-        references=dict(zip(group, reference, strict=True)),
-        spec=spec,
-        cutoff=cutoff,
-        decimal=decimal,
-        day_first=day_first,
-        sheet=sheet,
-    )
-    for remark in found.notes:
-        note(remark)
+        day = as_of.date() if as_of else None
+        found = run(
+            model, file, bins=bins, as_of=day, weight=weight, references=references, spec=spec, cutoff=cutoff, **reading
+        )
+        for remark in found.notes:
+            note(remark)
+    if ledger:
+        from aboveboard.workflows.home import open_ledger, read_key
+        from aboveboard.workflows.monitor_ledger import monitor_ledger
+
+        with open_ledger(home) as opened:
+            grouping = past.grouping(opened, references, spec, join, join_id, **reading)
+            kept = monitor_ledger(opened, past.scope(since, until, product, release), grouping, read_key(key))
+    _report(found, kept, as_json)
+
+
+def _report(found: "Monitoring | None", kept: "LedgerMonitoring | None", as_json: bool) -> None:
+    alerts = [alert for part in (found, kept) if part for alert in part.alerts]
+    cautions = [caution for part in (found, kept) if part for caution in part.cautions]
     if as_json:
-        print_json(found)
+        signals = {"alerts": alerts, "cautions": cautions}
+        print_json((vars(found) if found else {}) | ({"ledger": kept} if kept else {}) | signals)
     else:
-        _show(found)
-    if found.alerts:
+        if found:
+            _show(found)
+            print()
+        if kept:
+            show_ledger(kept)
+            print()
+        for word, raised in (("CAUTION", cautions), ("ALERT", alerts)):
+            for alert in raised:
+                print(f"{word:9}{alert.text}")
+        if not alerts:
+            print("No alerts.")
+    if alerts:
         raise typer.Exit(1)
 
 
@@ -87,12 +114,6 @@ def _show(found: "Monitoring") -> None:
         _show_periods(found)
     for disparity in found.disparities:
         _show_disparity(disparity)
-    print()
-    for word, alerts in (("CAUTION", found.cautions), ("ALERT", found.alerts)):
-        for alert in alerts:
-            print(f"{word:9}{alert.text}")
-    if not found.alerts:
-        print("No alerts.")
 
 
 def _show_outcomes(outcomes: "Outcomes") -> None:
@@ -111,7 +132,7 @@ def _show_periods(found: "Monitoring") -> None:
     rows = []
     for each in found.periods:
         drift = [f"{each.rows:,}", f"{each.mean_score:.1f}", f"{each.score_psi:.3f}", f"{each.matured_rows:,}"]
-        outcomes = [_number(each.bad_rate, ".2%"), _number(each.pd, ".2%"), _number(each.auc.value, ".3f")]
+        outcomes = [number(each.bad_rate, ".2%"), number(each.pd, ".2%"), number(each.auc.value, ".3f")]
         rows.append([each.label, *drift, *outcomes])
     print()
     print_table(["Period", "Rows", "Mean score", "PSI", "Matured", "Bad rate", "Mean pd", "AUC"], rows)
@@ -121,7 +142,7 @@ def _show_disparity(disparity: "Disparity") -> None:
     overall = disparity.overall
     print(f"\n{overall.attribute}: share scoring {disparity.cutoff} or more, against {overall.reference}")
     rows = [
-        [each.group, period, each.verdict, f"{each.n:,}", _number(each.rate, ".1%"), _number(each.air, ".2f")]
+        [each.group, period, each.verdict, f"{each.n:,}", number(each.rate, ".1%"), number(each.air, ".2f")]
         for group in overall.groups[1:]
         for period, comparison in {"all": overall, **disparity.periods}.items()
         for each in [comparison[group.group]]
@@ -133,7 +154,3 @@ def _show_disparity(disparity: "Disparity") -> None:
 
 def _change(share: "Change") -> str:
     return f"{share.baseline:.1%} -> {share.current:.1%}" if share.baseline or share.current else "-"
-
-
-def _number(value: float | None, form: str) -> str:
-    return "-" if value is None else format(value, form)

@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from pydantic import ConfigDict, Field
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import RELEASE, Actor, Description, Item, Ledger, content_hash, entry, new_key
+from aboveboard.policy.checks import warnings
 from aboveboard.records import Record
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.workflows.release import Release, assemble_release
@@ -19,6 +21,7 @@ REVIEW_DAYS = {1: 365, 2: 547, 3: 730, 4: 1095}
 """The time from one review to the next, by tier."""
 MAX_PINNED_FILES = 1000
 RELEASE_KINDS = (RELEASE, "scorecard", "policy")
+_OF_FAIRNESS = re.compile("Regulation B|national origin")
 
 
 class Stewardship(Record):
@@ -77,6 +80,7 @@ def add_release(ledger: Ledger, actor: Actor, release: Release, said: Stewardshi
     """Register a release, its scorecard and its policy as drafts. What is there already is left as it is."""
     assert release.source, "a release that was loaded from the ledger is in it already"
     inventory, said, notes = ledger.inventory, said or Stewardship(), []
+    _require_pd_for_pricing(release)
     report = _report_of(release.scorecard, release.source.model_file.with_name("report.json"))
     (card_part, policy_part, whole), was_there = release.source.parts, inventory.get(release.hash)
     written = {key: text for key, text in report.documentation.items() if text}
@@ -99,12 +103,33 @@ def add_release(ledger: Ledger, actor: Actor, release: Release, said: Stewardshi
     before = inventory.in_force(release.product)
     lineage = {"policy_version": source["version"], "replaces": before and before.hash}
     tested = "tested" if card.fairness == "tested" else tested
-    item = inventory.register(actor, described(whole.description, lineage=lineage, fairness=tested), whole.files)
+    item = inventory.register(
+        actor, described(whole.description, lineage=lineage, fairness=tested), whole.files, _cautions(release)
+    )
     if was_there and said != Stewardship():
         notes.append("What was said of it before stands. To change that, use `aboveboard inventory review`.")
     if item.fairness != tested:
         notes.append("It was registered without its report. Raise the policy's version to register it as tested.")
     return Added(item, not was_there, notes + _namesakes(ledger, item))
+
+
+def _require_pd_for_pricing(release: Release) -> None:
+    if len(release.policy.tiers) > 1 and not measures_loss(release.scorecard):
+        raise InputError(
+            f"The policy {release.policy.name!r} prices by risk, and its card's `pd` is not a population's rate of "
+            "default. Give the spec `population_bad_rate` or `representative = true` and train again, use "
+            "`aboveboard card recalibrate`, or price everyone alike."
+        )
+
+
+def measures_loss(scorecard: Scorecard) -> bool:
+    return scorecard.card.calibration.basis == "population" and scorecard.card.outcome.kind != "decision"
+
+
+def _cautions(release: Release) -> list[tuple[str, str]]:
+    """The policy's warnings. Those about a restricted input or a proxy must be answered."""
+    found = warnings(release.policy, release.scorecard.card)
+    return [("fairness" if _OF_FAIRNESS.search(text) else "policy", text) for text in found]
 
 
 def _report_of(scorecard: Scorecard, path: Path) -> _Report:

@@ -12,7 +12,7 @@ from aboveboard import notices
 from aboveboard.errors import InputError
 from aboveboard.files import write_files
 from aboveboard.ledger import RELEASE, Description, Ledger, NotFoundError, content_hash
-from aboveboard.policy import Policy, load_policy, parse_policy
+from aboveboard.policy import Decider, Policy, load_policy, parse_policy
 from aboveboard.scorecard import storage
 from aboveboard.scorecard.scorer import Scorecard, load
 
@@ -50,6 +50,7 @@ class Release:
     policy: Policy = field(repr=False)
     notices: notices.Settings = field(repr=False)
     templates: Mapping[str, str] = field(repr=False)
+    decider: Decider = field(repr=False)
     source: Source | None = field(default=None, repr=False)
 
     @property
@@ -79,7 +80,7 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
         {f"{TEMPLATES}/{name}": wording.encode() for name, wording in templates.items()},
     )
     source = Source(path, text, model / storage.FILE_NAME if model.is_dir() else model, (card, rules, whole))
-    return Release(whole.hash, scorecard, policy, settings, templates, source)
+    return Release(whole.hash, scorecard, policy, settings, templates, Decider(scorecard, policy, str(path)), source)
 
 
 def load_release(ledger: Ledger, release_hash: str) -> Release:
@@ -88,7 +89,9 @@ def load_release(ledger: Ledger, release_hash: str) -> Release:
     scorecard = Scorecard(storage.parse_unchecked(files.pop(storage.FILE_NAME), origin)[0], origin)
     policy = parse_policy(files.pop(POLICY_FILE).decode(), origin)
     templates = {name.removeprefix(f"{TEMPLATES}/"): wording.decode() for name, wording in files.items()}
-    return Release(release_hash, scorecard, policy, _settings(policy, origin), templates)
+    return Release(
+        release_hash, scorecard, policy, _settings(policy, origin), templates, Decider(scorecard, policy, origin)
+    )
 
 
 def export_release(ledger: Ledger, release_hash: str, folder: Path) -> Path:

@@ -1,0 +1,116 @@
+"""Deciding the past again, from the inputs as they were written and the releases that the ledger keeps."""
+
+import functools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aboveboard import tables
+from aboveboard.errors import InputError
+from aboveboard.ledger import Case, Ledger, StorageError
+from aboveboard.ledger.database import batches
+from aboveboard.policy import Verdict
+from aboveboard.policy.inputs import Value
+from aboveboard.progress import Progress, silent
+from aboveboard.tables.amounts import NumberStyle, Percent
+from aboveboard.workflows.decide.record import DecisionRecord
+from aboveboard.workflows.past import BATCH, Scope
+from aboveboard.workflows.release import Release, load_release
+
+MOST_LISTED = 1000
+PD_TOLERANCE = 1e-12
+"""Processors differ in the last bits of an exponential."""
+
+
+class Difference(NamedTuple):
+    """`fields` differ, or `problem` says why the case could not be replayed. Neither holds an applicant's data."""
+
+    entry: int
+    fields: tuple[str, ...] = ()
+    problem: str | None = None
+
+
+@dataclass
+class Replay:
+    """`decisions` is the sum of `same`, `different` and `erased`. `releases` counts those not erased, by hash."""
+
+    ok: bool = True
+    decisions: int = 0
+    same: int = 0
+    different: int = 0
+    erased: int = 0
+    releases: Counter[str] = field(default_factory=Counter)
+    differences: list[Difference] = field(default_factory=list)
+    """The first `MOST_LISTED`."""
+
+
+def replay(
+    ledger: Ledger, scope: Scope | None = None, entries: Sequence[int] = (), progress: Progress = silent
+) -> Replay:
+    """`entries` stand in for the scope. Nothing is written, and one batch is in memory at a time."""
+    result, releases = Replay(), functools.lru_cache(maxsize=16)(functools.partial(load_release, ledger))
+    for batch in batches(ledger.cases.get_many(entries) if entries else (scope or Scope()).cases(ledger), BATCH):
+        progress(f"Replaying from decision {result.decisions + 1:,}")
+        by_release, found = defaultdict(list), []
+        for case in filter(lambda case: not case.erased, batch):
+            by_release[case.release].append(case)
+        for release_hash, cases in by_release.items():
+            result.releases[release_hash] += len(cases)
+            try:
+                found += _differences(ledger, releases(release_hash), cases)
+            except InputError as error:
+                found += [Difference(case.entry, problem=str(error)) for case in cases]
+        result.decisions += len(batch)
+        result.erased += sum(case.erased for case in batch)
+        result.different += len(found)
+        result.differences += sorted(found)[: MOST_LISTED - len(result.differences)]
+    result.same, result.ok = result.decisions - result.erased - result.different, not result.different
+    return result
+
+
+def _differences(ledger: Ledger, release: Release, cases: Sequence[Case]) -> list[Difference]:
+    try:
+        records = [DecisionRecord.of(file) for file in ledger.cases.decisions(cases)]
+        verdicts = release.decider.judge_rows([record.inputs for record in records])
+    except ValueError as error:
+        if len(cases) == 1:
+            problem = str(error) if isinstance(error, StorageError) else "Its record cannot be read by this version."
+            return [Difference(cases[0].entry, problem=problem)]
+        half = len(cases) // 2  # one damaged entry must not hide the others
+        return [*_differences(ledger, release, cases[:half]), *_differences(ledger, release, cases[half:])]
+    percents = {number.name: number.style.percent for number in release.scorecard.tables.inputs if number.style}
+    found = []
+    for case, record, verdict in zip(cases, records, verdicts, strict=True):
+        misread = (
+            f"inputs.{name}"
+            for name, value in record.inputs.items()
+            if not _reads_as(record.raw.get(name), value, percents.get(name, "unknown"))
+        )
+        if fields := (*misread, *_changed(record.verdict, verdict, case)):
+            found.append(Difference(case.entry, fields))
+    return found
+
+
+def _changed(then: Verdict, now: Verdict, case: Case) -> Iterator[str]:
+    if then == now and case.proposed == now.outcome:
+        return
+    for name, old, new in zip(Verdict._fields, then, now, strict=True):
+        same = math.isclose(then.pd, now.pd, rel_tol=PD_TOLERANCE) if name == "pd" else old == new
+        if not same or (name == "outcome" and case.proposed != new):
+            yield name
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _reads_as(cell: str | None, value: Value, percent: Percent) -> bool:
+    """Under either decimal mark, since the rest of the file, which settled that, is not kept."""
+    if cell is None or not isinstance(value, float):
+        return value in (tables.level_key(cell), tables.level_key(cell and cell.replace(",", ".")))
+    for mark in (".", ","):
+        try:
+            if tables.number_of(cell, NumberStyle(mark, percent), "") == value:
+                return True
+        except InputError:
+            continue
+    return False
