@@ -11,6 +11,7 @@ import portfolios
 from aboveboard import formulas
 from aboveboard.scorecard.assembly import assemble
 from aboveboard.scorecard.card import Bin, Feature, Lookup, NumberInput, Pair, Tables, Wording
+from aboveboard.scorecard.points_table_bins import just_above
 from aboveboard.scorecard.sample import read_sample
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.tables import level_key
@@ -98,6 +99,14 @@ def edges(spread=None):
         [0.0, 0.2, -0.0, 0.5, None, 0.7, 0.1],
     ]
     return card_of(features, cycled({each.name: values for each, values in zip(features, columns, strict=False)}))
+
+
+def closed_above():
+    """Edges as an imported "5 or less" gives them."""
+    ends = [-2.5, 0, 0.35, 5, 999_999]
+    cuts = [just_above(numeric("x", []), float(end)) for end in ends]
+    values = [end + step for end in ends for step in (-1e-6, 0.0, 1e-6)]
+    return card_of([numeric("x", cuts)], pl.DataFrame({"x": values}))
 
 
 def levels():
@@ -189,5 +198,5 @@ def flat():
     return card_of([numeric("score", [], [0, 0])], pl.DataFrame({"score": [1.0, None]}))
 
 
-CASES = {each.__name__: functools.cache(each) for each in (trained, edges, levels, arithmetic, flat)}
+CASES = {each.__name__: functools.cache(each) for each in (trained, edges, closed_above, levels, arithmetic, flat)}
 CASES["random"] = functools.cache(lambda: random_card(5, rows=60))

@@ -224,6 +224,11 @@ class Calibration(Record):
     basis: Literal["population", "sample"]
     bad_rate: Annotated[float, Field(gt=0, lt=1)]
 
+    @property
+    def cautions(self) -> list[str]:
+        sample_only = "`pd` is the development sample's only: the spec gave no bad rate for the population."
+        return [sample_only] if self.basis == "sample" else []
+
     def pd(self, scores: ArrayLike) -> NDArray[np.float64]:
         logit = np.subtract(scores, self.even_odds_score) / self.points_per_logit
         return np.asarray(1 / (1 + np.exp(np.minimum(logit, 700))))

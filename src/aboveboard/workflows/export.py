@@ -47,6 +47,4 @@ def _remarks(scorecard: Scorecard) -> list[str]:
         for number in scorecard.tables.inputs
         if number.style and number.style.percent == "written"
     ]
-    if scorecard.card.calibration.basis == "sample":
-        remarks.append("`pd` is the development sample's only: the spec gave no bad rate for the population.")
-    return remarks
+    return remarks + scorecard.card.calibration.cautions

@@ -31,6 +31,5 @@ def score_file(
     remarks = list(table.notes)
     if card.id_column and not table.has(card.id_column):
         remarks.append(f"{table.origin} has no column {card.id_column!r}, so `id` is the row number.")
-    if card.calibration.basis == "sample":
-        remarks.append("`pd` is the development sample's only: the spec gave no bad rate for the population.")
+    remarks += card.calibration.cautions
     return ScoredFile(table.height, int((scores["flags"] != "").sum()), output, remarks)

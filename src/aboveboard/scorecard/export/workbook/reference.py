@@ -1,5 +1,6 @@
 """The sheets that hold the card's tables. The applicant's formulas read these very cells."""
 
+import decimal
 from typing import Any, NamedTuple
 
 from aboveboard.scorecard.card import MAX_SLOTS, Feature, Tables
@@ -39,7 +40,7 @@ def write_points(book: Any, tables: Tables) -> list[FeatureAreas]:
         sheet.put_row(row + 1, 0, ["Bin", "Values"], "header")
         sides = [f"Pair {link.pair + 1} {('row', 'column')[link.side]}" for link in links]
         sheet.put_row(row + 1, _FROM, ["From, or code", "Points", "Loans", "Bad rate", *sides], "number header")
-        starts = dict(enumerate(feature.thresholds, start=1))
+        starts = dict(enumerate(_thresholds(feature), start=1))
         for place, bin in enumerate(feature.bins):
             sheet.put_row(
                 top + place, 0, [str(place + 1), bin.label, starts.get(place, bin.value), bin.points], "plain"
@@ -109,3 +110,9 @@ def _slot_labels(feature: Feature, slots: tuple[int, ...]) -> list[str]:
         parts = [*(range_label(*span) for span in spans), *(bin.label for bin in members if bin.kind != "range")]
         labels.append(f"{slot + 1}: {'; '.join(parts)}")
     return labels
+
+
+def _thresholds(feature: Feature) -> list[float]:
+    """An edge one bit above 5, as "5 or less" is stored, must stay above 5 in the digits that a spreadsheet keeps."""
+    upward = decimal.Context(prec=14, rounding=decimal.ROUND_CEILING)
+    return feature.thresholds if feature.formula else [float(upward.create_decimal(repr(at))) for at in feature.edges]
