@@ -169,6 +169,8 @@ def _postgres(address: str) -> sa.Engine:
         if connection.execute("SHOW synchronous_commit").fetchone()[0] == "off":
             connection.execute("SET synchronous_commit = on")
         connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
+        # A plan that was kept from when the tables were small reads the whole of them for every batch.
+        connection.execute("SET plan_cache_mode = force_custom_plan")
         connection.commit()
 
     return engine
