@@ -2,10 +2,18 @@
 
 import datetime as dt
 import functools
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 import portfolios
+from commands import run
+
+import aboveboard
+from aboveboard.ledger import Ledger, new_key
+from aboveboard.workflows.decide.record import standing_of
+from aboveboard.workflows.inventory import approved_release
 
 POLICY = """
 name = "term-loans"
@@ -95,6 +103,11 @@ name = "B"
 min = 570
 max = 679
 rate = 0.115
+
+[notices]
+creditor = { name = "Example Bank", address = ["1 Bank Street", "Springfield, MA 01101"], phone = "555-0100" }
+agency = { name = "Example Agency", address = ["2 Agency Avenue", "Washington, DC 20001"] }
+bureaus."Example Bureau" = { name = "Example Bureau", address = "PO Box 3, Atlanta, GA", phone = "800-555-0101" }
 """
 
 
@@ -128,3 +141,55 @@ def applications(rows=200, seed=1, first=0):
             sex=pl.Series(random.choice(["Female", "Male"], rows)),
         )
     )
+
+
+def policy_with(*changes, more=""):
+    """The usual policy, with each (old, new) text replaced."""
+    text = POLICY
+    for old, new in changes:
+        assert old in text, old
+        text = text.replace(old, new)
+    return text + more
+
+
+class Lender(NamedTuple):
+    """This process's account founded the home, and so may decide and sign."""
+
+    folder: Path
+    policy: Path
+    home: Path
+
+    def ledger(self):
+        return Ledger(self.home)
+
+    def approve(self, policy_text):
+        """Put another policy in force."""
+        self.policy.write_text(policy_text, encoding="utf-8")
+        with self.ledger() as ledger:
+            return approved_release(ledger, self.policy)
+
+    def hire(self, name, *roles, limit=None):
+        """Returns their key's file."""
+        key, path = new_key(), self.folder / f"{name}.key"
+        with self.ledger() as ledger:
+            ledger.people.add(ledger.people.authenticate(), name, roles or ["officer"], limit=limit, key=key)
+        path.write_text(key)
+        return path
+
+    def decide(self, frame=None, **options):
+        return aboveboard.decide(self.policy, applications() if frame is None else frame, home=self.home, **options)
+
+    def run(self, *arguments):
+        return run(*arguments, "--home", self.home)
+
+    def standing(self, entry):
+        with self.ledger() as ledger:
+            return standing_of(ledger.cases.open(entry))
+
+
+def lender(folder, policy_text=POLICY, card=None):
+    (card or scorecard()).save(folder / "model")
+    ready = Lender(folder, folder / "policy.toml", folder / "home")
+    Ledger.create(ready.home).close()
+    ready.approve(policy_text)
+    return ready

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from aboveboard.scorecard.estimator import ScorecardClassifier
     from aboveboard.scorecard.scorer import Scorecard, load
     from aboveboard.workflows.audit import audit
+    from aboveboard.workflows.decide.batch import decide, open_desk
     from aboveboard.workflows.monitor import monitor
     from aboveboard.workflows.train import train
 
@@ -19,12 +20,14 @@ _HOMES = {
     "Scorecard": "scorecard.scorer",
     "ScorecardClassifier": "scorecard.estimator",
     "audit": "workflows.audit",
+    "decide": "workflows.decide.batch",
     "load": "scorecard.scorer",
     "monitor": "workflows.monitor",
+    "open_desk": "workflows.decide.batch",
     "train": "workflows.train",
 }
 
-__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "audit", "load", "monitor", "train"]
+__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "audit", "decide", "load", "monitor", "open_desk", "train"]
 __version__ = "0.1.0"
 
 

@@ -11,6 +11,7 @@ from aboveboard.cli import (
     audit,
     card,
     certify,
+    decide,
     demo,
     explain,
     export,
@@ -18,8 +19,12 @@ from aboveboard.cli import (
     inventory,
     ledger,
     monitor,
+    notice,
     people,
+    policy,
+    record,
     score,
+    sign,
     train,
     what_if,
 )
@@ -45,7 +50,14 @@ app.command(cls=audit.ListingCommand)(audit.audit)
 app.command()(alternatives.alternatives)
 app.command()(monitor.monitor)
 app.command()(what_if.what_if)
+app.add_typer(policy.app, name="policy")
 app.add_typer(inventory.app, name="inventory")
+app.command()(decide.decide)
+app.command()(sign.queue)
+app.command()(sign.sign)
+app.command()(sign.appeal)
+app.command()(notice.notice)
+app.command()(record.record)
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(people.app, name="people")
 
@@ -71,4 +83,9 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="aboveboard")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:  # even asking whether a path exists can fail, as in a folder that may not be entered
+        if error.filename is None:
+            raise
+        print(f"Error: {error.filename} cannot be used: {error.strerror}. Choose another place.", file=sys.stderr)
         sys.exit(2)

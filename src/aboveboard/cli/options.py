@@ -7,6 +7,7 @@ import typer
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A scorecard.json, or its folder.")]
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The model's spec, as `init` writes it.")]
+PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="The policy's TOML file.")]
 TableFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="CSV (gzipped or zipped too), Parquet, Excel or JSON Lines.")
 ]

@@ -66,13 +66,13 @@ class Decider:
         application = self.policy.application
         wanted = {name for formula in self._formulas.values() for name in formula.numbers}
         numbers = {
-            name: self._decimals(name, columns[name])
+            name: self.decimals(name, columns[name])
             for name in (*wanted, application.amount, application.term_months)
             if name in columns
         }
         for at, name in enumerate(("score", "pd")):
             if name in wanted:
-                numbers[name] = self._decimals(name, [scoring[at] for scoring in scorings])
+                numbers[name] = self.decimals(name, [scoring[at] for scoring in scorings])
         results = {text: formula.evaluate(height, numbers, columns) for text, formula in self._formulas.items()}
         tests: list[Sequence[Any]] = [results[rule.when] for rule in self.policy.rules]
         tests += [[value is None for value in columns[name]] for name in self._judge.requests]
@@ -87,7 +87,7 @@ class Decider:
         types = {name: pl.String if name in self.inputs.texts else pl.Float64 for name in self.scorecard.tables.columns}
         return pl.DataFrame([pl.Series(name, columns[name], dtype=dtype) for name, dtype in types.items()])
 
-    def _decimals(self, name: str, values: Sequence[Any]) -> list[Decimal | None]:
+    def decimals(self, name: str, values: Sequence[Any]) -> list[Decimal | None]:
         """A special code is no amount, so to a rule it is missing."""
         special, found = self.inputs.special.get(name, ()), {}
         for value in set(values) - {None}:

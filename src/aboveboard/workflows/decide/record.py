@@ -163,7 +163,8 @@ def _after_review(
     if outcome not in ADVERSE:
         return "reviewer", ()
     if record.outcome == "decline":
-        return "score and reviewer" if record.stage == "score" else "reviewer", (*record.reasons, *reviewers)
+        both = "score and reviewer" if record.stage == "score" else "reviewer"
+        return both if reviewers else record.stage, (*record.reasons, *reviewers)
     if record.gray and record.score_reasons:
         scored = record.score_reasons[: max(USUAL_REASONS - len(reviewers), 1)]
         return "score and reviewer", (*scored, *reviewers)
