@@ -8,8 +8,8 @@ from typing import Literal
 from aboveboard.notices.settings import Language
 
 Kind = Literal["decline", "counteroffer", "incomplete", "approval", "pricing", "report"]
-"""`pricing` is an approval with a risk-based pricing notice. `report` tells a co-applicant or a guarantor that their own
-credit report played a part in an adverse action."""
+"""`pricing` is an approval with a risk-based pricing notice. `report` tells a co-applicant or a guarantor that their
+own credit report played a part in an adverse action."""
 GIVES_REASONS = ("decline", "counteroffer")
 ADVERSE = (*GIVES_REASONS, "report")
 

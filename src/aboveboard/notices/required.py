@@ -6,11 +6,12 @@ from typing import Any
 
 from aboveboard.errors import InputError
 from aboveboard.notices.facts import ADVERSE, GIVES_REASONS, Facts, Terms
-from aboveboard.notices.letter import Letter
+from aboveboard.notices.letter import Letter, plain
 
 LEARN_MORE = "consumerfinance.gov/learnmore"
 MOST_ADDRESS_LINES = 5
-LONGEST_ADDRESS_LINE = 100
+LONGEST_ADDRESS = 250
+LONGEST_REFERENCE = 200
 LONGEST_PHRASE = 500
 
 # Each statement is known by words that any honest wording of it has. A bar separates alternatives.
@@ -54,16 +55,17 @@ _NOT_SPECIFIC = re.compile(
 
 def check_facts(facts: Facts) -> None:
     """Messages name no value of an applicant's, since they end up in logs."""
-    if not facts.draft and not (facts.name and facts.address):
+    if not facts.draft and not (plain(facts.name) and plain("".join(facts.address))):
         raise InputError("A letter needs a name and an address. Decide a new revision that has them.")
-    lines = (facts.name, *facts.address, facts.reference)
-    if len(facts.address) > MOST_ADDRESS_LINES or any(len(line) > LONGEST_ADDRESS_LINE for line in lines):
+    if len(facts.address) > MOST_ADDRESS_LINES or len(facts.name + "".join(facts.address)) > LONGEST_ADDRESS:
         raise InputError(
-            f"An envelope's window takes {MOST_ADDRESS_LINES} lines of address, and a name, a line or an id of "
-            f"{LONGEST_ADDRESS_LINE} characters at most. Decide a new revision with shorter ones."
+            f"An envelope's window takes a name and {MOST_ADDRESS_LINES} lines of address, {LONGEST_ADDRESS} "
+            "characters in all. Decide a new revision with a shorter address."
         )
+    if len(facts.reference) > LONGEST_REFERENCE:
+        raise InputError(f"A letter has room for an application's id of {LONGEST_REFERENCE} characters at most.")
     phrases = (*facts.reasons, *facts.missing, *(facts.score.factors if facts.score else ()))
-    if not all(0 < len(phrase.strip()) <= LONGEST_PHRASE for phrase in phrases):
+    if not all(0 < len(plain(phrase)) <= LONGEST_PHRASE for phrase in phrases):
         raise InputError(f"A reason, a key factor or a missing item has 1 to {LONGEST_PHRASE} characters.")
     if facts.kind in GIVES_REASONS and not facts.reasons:
         raise InputError("An adverse action needs specific reasons, and this one has none. Have it reviewed.")

@@ -49,7 +49,7 @@ class Settings(Record):
     creditor: Office
     agency: Office
     """The federal agency that supervises this creditor: Appendix A to 12 CFR 1002."""
-    bureaus: dict[str, Bureau] = {}
+    bureaus: dict[str, Bureau] = Field(default_factory=dict)
     """By the name that applications use for each."""
     language: Language = "en"
     """For an applicant who has stated none."""

@@ -3,9 +3,9 @@
 #let (navy, grey, rule, red) = ("17365d", "4a5461", "b8c0ca", "a3241b").map(rgb)
 #let margin = 0.65in
 
-#set document(title: if letters.len() == 1 { letters.first().blocks.first().rows.first().first() } else { "Notices" })
+#set document(title: sys.inputs.title)
 #set text(font: sys.inputs.font, fallback: false, size: 11pt, hyphenate: false, ligatures: false)
-#set par(leading: 0.52em, spacing: 0.9em)
+#set par(leading: 0.52em, spacing: 1.05em)
 #set list(indent: 1.2em, spacing: 0.6em)
 #set enum(indent: 1.2em, spacing: 0.6em)
 #show heading: set text(fill: navy, weight: "semibold")
@@ -39,16 +39,17 @@
   ))
 })
 
-#let part(block-of) = {
-  let (tag, rows) = (block-of.tag, block-of.rows)
+// `next` is the tag that follows. A table stays with the words that lead to it, and the notice with the signature.
+#let part((tag, rows), next) = {
+  let leads = next in ("table", "aside")
   let texts = rows.map(row => row.first())
   if tag == "h1" { heading(level: 1, lines(texts)) }
   else if tag == "h2" { heading(level: 2, lines(texts)) }
-  else if tag == "p" { block(breakable: false, sticky: texts.last().ends-with(":"), par(lines(texts))) }
-  else if tag == "ul" { list(..texts) }
+  else if tag == "p" { block(breakable: false, sticky: leads or texts.last().ends-with(":"), par(lines(texts))) }
+  else if tag == "ul" { block(list(..texts)) }
   else if tag == "ol" { enum(..texts) }
   else if tag == "address" { block(breakable: false, inset: (left: 1.2em), lines((strong(texts.first()), ..texts.slice(1)))) }
-  else if tag == "footer" { block(breakable: false, above: 1.3em, texts.map(par).join()) }
+  else if tag == "footer" { block(breakable: false, sticky: leads, above: 1.5em, texts.map(par).join()) }
   else if tag == "aside" {
     block(breakable: false, width: 100%, above: 1.4em, stroke: 0.6pt + navy, inset: 9pt, text(size: 10pt, lines(texts)))
   } else {
@@ -81,6 +82,6 @@
   counter(page).update(1)
   mark
   head(letter)
-  letter.blocks.map(part).join()
+  letter.blocks.zip((..letter.blocks.slice(1).map(each => each.tag), none)).map(pair => part(..pair)).join()
   mark
 }
