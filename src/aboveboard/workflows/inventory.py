@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -184,7 +185,7 @@ def pin(
 
 
 def _hashes(path: Path) -> dict[str, str]:
-    hashes = {}
+    hashes: dict[str, str] = {}
     for file in (one for one in (path.rglob("*") if path.is_dir() else [path]) if not one.is_dir()):
         if len(hashes) == MAX_PINNED_FILES:
             raise InputError(f"{path} holds over {MAX_PINNED_FILES:,} files. Name the model's own folder.")
@@ -201,9 +202,13 @@ def _hashes(path: Path) -> dict[str, str]:
     return hashes
 
 
+def names_a_file(reference: str) -> bool:
+    return reference.lower().endswith(".toml") or os.path.isfile(reference)  # noqa: PTH113 (no error for a long name)
+
+
 def find_item(ledger: Ledger, reference: str) -> Item:
     """By a policy's file, `NAME`, `NAME@VERSION` or the start of a hash, any but the first after `KIND:`."""
-    if reference.lower().endswith(".toml"):
+    if names_a_file(reference):
         if item := ledger.inventory.get(assemble_release(reference).hash):
             return item
         raise InputError(f"{reference} is not in the inventory as it now reads. Run `aboveboard inventory add`.")
@@ -240,7 +245,7 @@ def roll_back(ledger: Ledger, actor: Actor, product: str | None, reason: str, to
     products = sorted({item.product for item in ([target] if target else ledger.inventory.items(RELEASE))})
     if product not in products and (product is not None or len(products) != 1):
         raise InputError(f"Name the product to roll back: {', '.join(products) or 'there is none yet'}.")
-    release = ledger.inventory.rollback(actor, product or products[0], reason, target and target.hash)
+    release = ledger.inventory.rollback(actor, product or products[0], reason, target.hash if target else None)
     _retire_unused_parts(ledger, actor, reason)
     return release
 

@@ -88,7 +88,7 @@ class LedgerMonitoring:
 def monitor_ledger(
     ledger: Ledger, scope: Scope | None = None, grouping: Grouping | None = None, key: str | None = None
 ) -> LedgerMonitoring:
-    """Each application counts once, by its newest revision. A personal `key` matters only for the ledger's attributes."""
+    """Each application counts once, by its newest revision. `key` matters only for the ledger's attributes."""
     cases = (scope or Scope()).newest_revisions(ledger)
     settled = _open_to_override(cases)
     attributes = (grouping or Grouping()).attributes(ledger, key, cases, "monitor")
@@ -166,7 +166,7 @@ def _of_groups(attribute: Attribute, cases: Sequence[Case], limits: Thresholds) 
         if (rows := decided & np.isin(proposed, outcomes)).any()
     }
     overrides = {
-        group: _overrides(_open_to_override(cases[row] for row in np.flatnonzero(attribute.membership(group))))
+        group: _overrides(_open_to_override(cases[row] for row in np.flatnonzero(attribute.membership(group)).tolist()))
         for group in (() if attribute.estimated else (attribute.reference, *attribute.others))
     }
     return GroupOverrides(attribute.name, overrides, offers)

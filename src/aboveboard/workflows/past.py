@@ -21,6 +21,7 @@ from aboveboard.workflows.inventory import find_item
 
 BATCH = 10_000
 """How many decisions are decrypted at a time."""
+_WHOLE = r"^([0-9]+)\.0+$"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Joined:
     def __init__(self, ledger: Ledger, data: Any, id_column: str = "id", **reading: Any) -> None:
         self.table = tables.read(data, **reading)
         self._rows: dict[str, int] = {}
-        for row, one in enumerate(self.table.text(id_column)):
+        for row, one in enumerate(self.table.text(id_column).str.replace(_WHOLE, "$1")):
             if one is not None and self._rows.setdefault(ledger.store.vault.subject(one), row) != row:
                 raise InputError(f"{self.table.place(row, id_column)}: this id is repeated. Keep one row for each.")
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import tomli_w
 
-from aboveboard import notices
 from aboveboard.errors import InputError
 from aboveboard.files import write_files
 from aboveboard.ledger import RELEASE, Description, Ledger, NotFoundError, content_hash
+from aboveboard.notices import Settings
+from aboveboard.notices import templates as checked_templates
 from aboveboard.policy import Decider, Policy, load_policy, parse_policy
 from aboveboard.scorecard import storage
 from aboveboard.scorecard.scorer import Scorecard, load
@@ -48,7 +49,7 @@ class Release:
     hash: str
     scorecard: Scorecard
     policy: Policy = field(repr=False)
-    notices: notices.Settings = field(repr=False)
+    notices: Settings = field(repr=False)
     templates: Mapping[str, str] = field(repr=False)
     decider: Decider = field(repr=False)
     source: Source | None = field(default=None, repr=False)
@@ -69,7 +70,7 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
     policy, text = load_policy(path), path.read_text(encoding="utf-8-sig")
     model = Path(model or policy.model_path(path))
     scorecard, settings = load(model), _settings(policy, str(path))
-    templates = notices.templates(settings, path.parent)
+    templates = checked_templates(settings, path.parent)
     card = Part(
         Description(kind="scorecard", name=scorecard.card.name),
         {storage.FILE_NAME: storage.to_json(scorecard.card).encode()},
@@ -119,12 +120,13 @@ def _kept(ledger: Ledger, release_hash: str) -> dict[str, bytes]:
 
 def _placed(policy_text: str, templates: str | None) -> str:
     """The policy without its comments, its layout or the places of its files, none of which change a decision."""
-    content = tomllib.loads(policy_text) | {"model": MODEL_FOLDER}
+    content = tomllib.loads(policy_text)
+    content["model"] = MODEL_FOLDER
     content["notices"].pop(TEMPLATES, None)
     if templates:
         content["notices"][TEMPLATES] = templates
     return tomli_w.dumps(content)
 
 
-def _settings(policy: Policy, origin: str) -> notices.Settings:
-    return notices.Settings.checked(policy.notices, f"{origin}, [notices]")
+def _settings(policy: Policy, origin: str) -> Settings:
+    return Settings.checked(policy.notices, f"{origin}, [notices]")

@@ -20,7 +20,7 @@ from aboveboard.policy.decider import take
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.scorer import load
 from aboveboard.workflows.decide.record import DecisionRecord
-from aboveboard.workflows.inventory import find_item, measures_loss
+from aboveboard.workflows.inventory import find_item, measures_loss, names_a_file
 from aboveboard.workflows.monitor_ledger import BOOKED
 from aboveboard.workflows.past import BATCH, Grouping, Joined, Scope
 from aboveboard.workflows.release import assemble_release, load_release
@@ -29,7 +29,11 @@ from aboveboard.workflows.what_if_inputs import KeptCells
 DEFAULT_LGD = 0.45
 _SIDE = {"outcome": pl.String, "score": pl.Int64, "pd": pl.Float64, "amount": pl.Float64, "rate": pl.Float64}
 _SCHEMA: dict[str, Any] = {
-    "id": pl.String, "entry": pl.Int64, "standing_outcome": pl.String, "status": pl.String, "problem": pl.String,
+    "id": pl.String,
+    "entry": pl.Int64,
+    "standing_outcome": pl.String,
+    "status": pl.String,
+    "problem": pl.String,
     **{f"{side}_{name}": kind for side in ("old", "new") for name, kind in (_SIDE | {"reason": pl.String}).items()},
 }
 
@@ -86,7 +90,7 @@ class WhatIf:
 
 def candidate(ledger: Ledger, policy: str, model: Path | None = None) -> tuple[Decider, list[Path]]:
     """From a policy's file or a release of the inventory, approved or not. Also returns the files that it read."""
-    if policy.lower().endswith(".toml") or Path(policy).is_file():
+    if names_a_file(policy):
         release = assemble_release(policy, model)
         return release.decider, release.paths
     release = load_release(ledger, find_item(ledger, policy).hash)
@@ -168,7 +172,7 @@ def _batch(
     ledger: Ledger, decider: Decider, cases: Sequence[Case], joined: Joined | None, calibrated: Callable[[str], bool]
 ) -> tuple[pl.DataFrame, set[str]]:
     records = [DecisionRecord.of(file) for file in ledger.cases.decisions(cases)]
-    cells = KeptCells(records, joined and joined.table, joined.rows_of(cases) if joined else np.full(len(cases), -1))
+    cells = KeptCells(records, *((joined.table, joined.rows_of(cases)) if joined else (None, np.full(len(cases), -1))))
     columns = decider.inputs.read(cells)
     fine = [row for row in range(len(cases)) if row not in cells.problems]
     verdicts, has_pd = (
