@@ -46,6 +46,9 @@ SAME_TABLE = {
     "titles": "Loan book, by branch\nAs of:,2024-01-31,,\n\n" + PLAIN,
     "two headers": ",X1,X2,X3\n" + PLAIN,
     "group headings": "Who,Money,Money,Person\n" + PLAIN,
+    "one unit": f"{HEADER}\n-,USD,,\n{BODY}",
+    "dashes": f"{HEADER}\n-,-,,\n{BODY}",
+    "a rule": f"{HEADER}\n---,------,---,---\n{BODY}",
     "units": f"{HEADER}\n-,USD,-,(years)\n{BODY}",
     "empty rows": "\n" + PLAIN.replace("\n", "\n\n,,,\n"),
     "empty columns": "".join(f",{line},,\n" for line in PLAIN.splitlines()),
@@ -211,3 +214,8 @@ def test_a_damaged_file_is_read_whole_or_refused(tmp_path_factory, content, dama
     with contextlib.suppress(InputError):
         table = table_of(tmp_path_factory.getbasetemp(), content, columns=columns)
         assert {len(table.levels(name).codes) for name in table.names} == {table.height}
+
+
+def test_dashes_are_a_record_where_they_are_values_further_down(tmp_path):
+    table = table_of(tmp_path, "home,job\n-,-\nrent,-\n-,clerk\n")
+    assert (table.height, list(table.notes)) == (3, [])

@@ -37,8 +37,12 @@ def holds_units(row: Row, record: Row) -> bool:
     cells = [cell.strip() for cell in filled(row)]
     over_values = sum(bool(cell.strip()) and is_value(below) for cell, below in zip(row, record, strict=False))
     units = [cell for cell in cells if _UNIT.fullmatch(cell)]
-    # Dashes alone may be an applicant about whom nothing is known.
-    return over_values > 1 and units == cells and set(cells) != {"-"} and not any(map(is_value, cells))
+    is_sure = over_values > 0 and len(cells) > 1 and not is_dashes(row)
+    return is_sure and units == cells and not any(map(is_value, cells))
+
+
+def is_dashes(row: Row) -> bool:
+    return not any(cell.strip().strip("-") for cell in row)
 
 
 def find_header(rows: Sequence[Row], wanted: Collection[str], origin: str) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aboveboard.errors import InputError
 from aboveboard.tables.body import Body, Grid, Rows
 from aboveboard.tables.cells import Column
-from aboveboard.tables.header import HEADER_SEARCH_ROWS, filled, find_header, holds_units
+from aboveboard.tables.header import HEADER_SEARCH_ROWS, filled, find_header, holds_units, is_dashes
 from aboveboard.tables.source import EVIDENCE_ROWS, Source, column_names
 from aboveboard.tables.totals import footer_start, refuse_totals
 
@@ -54,7 +54,7 @@ def _records(body: Body) -> tuple[Rows, list[str]]:
     """The rows that are records, and a sentence for each other row that is not blank."""
     rows = _not_blank(body)
     left_out = dict.fromkeys(_repeated_headers(body), "a repeat of the header")
-    if len(rows) > 1 and holds_units(body.row(rows[0]), body.row(rows[1])):
+    if len(rows) > 1 and (holds_units(body.row(rows[0]), body.row(rows[1])) or _is_rule(body, rows)):
         left_out[rows[0]] = "a row of units"
     rows = rows[~np.isin(rows, list(left_out))] if left_out else rows
     end = footer_start(body, rows)
@@ -62,6 +62,14 @@ def _records(body: Body) -> tuple[Rows, list[str]]:
     _refuse_ragged(body, rows[:end])
     refuse_totals(body, rows[:end])
     return rows[:end], [f"{body.place(index)} was left out as {what}." for index, what in sorted(left_out.items())]
+
+
+def _is_rule(body: Body, rows: Rows) -> bool:
+    """Whether the first row is dashes alone. It is a record if each of them is also a value further down its column."""
+    row = body.row(rows[0])[: len(body.headings)]
+    if len(body.named) < 2 or not is_dashes(row):
+        return False
+    return any((body.column(at).cells == cell).sum() < 2 for at, cell in enumerate(row) if cell.strip())
 
 
 def _not_blank(body: Body) -> Rows:
