@@ -28,6 +28,16 @@ def loans(rows=4000, seed=0, share=0.3):
     )
 
 
+def with_proxy_pair():
+    """`left` and `right` tell nothing alone. Together they give the group, and with it the risk."""
+    random = np.random.default_rng(0)
+    left, right = random.integers(0, 2, (2, 4000))
+    bad = random.random(4000) < np.where(left == right, 0.5, 0.1)
+    return loans().with_columns(
+        left=left, right=right, group=np.where(left == right, "B", "A"), status=np.where(bad, "bad", "good")
+    )
+
+
 def spec(features, **settings):
     """Each feature is given by its risk, or in full. `bureau` is always there."""
     in_full = {name: {"risk": given} if isinstance(given, str) else given for name, given in features.items()}

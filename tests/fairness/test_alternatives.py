@@ -165,3 +165,12 @@ def test_a_card_of_the_users_is_never_replaced(searched, tmp_path):
 def test_a_search_that_can_show_nothing_is_refused(rate, rows, settings, message):
     with pytest.raises(InputError, match=message):
         find_alternatives(grouped.spec({"mild": "rises"}, **settings), rate, loans(rows))
+
+
+def test_rows_that_were_left_out_are_counted(tmp_path):
+    (tmp_path / "spec.toml").write_text(SPEC)
+    frame = loans(400).with_columns(status=pl.when(pl.int_range(400) >= 7).then("status"))
+    frame.write_csv(tmp_path / "loans.csv", separator=";", decimal_comma=True)
+    told = "Left out 7 rows: no outcome."
+    assert told in search(tmp_path, "--decimal", ",").out
+    assert told in (tmp_path / "out" / "alternatives.html").read_text()

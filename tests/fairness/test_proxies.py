@@ -5,6 +5,7 @@ import grouped_loans as grouped
 import numpy as np
 import polars as pl
 import pytest
+from commands import run
 from sklearn.metrics import roc_auc_score
 
 import aboveboard
@@ -136,13 +137,7 @@ def test_probabilities_count_as_weights():
 
 
 def test_a_pair_that_is_a_proxy_is_removed():
-    random = np.random.default_rng(0)
-    left, right = random.integers(0, 2, (2, 4000))
-    bad = random.random(4000) < np.where(left == right, 0.5, 0.1)
-    frame = grouped.loans().with_columns(
-        left=left, right=right, group=np.where(left == right, "B", "A"), status=np.where(bad, "bad", "good")
-    )
-    training = grouped.train(frame, {"left": "category", "right": "category"})
+    training = grouped.train(grouped.with_proxy_pair(), {"left": "category", "right": "category"})
     assert [each.name for each in training.gate.left_out] == ["left & right"]
     assert ("left", "right") not in [pair.features for pair in training.scorecard.tables.pairs]
     assert training.costed_gate.left_out[0].cost > 0.1
@@ -214,3 +209,23 @@ def test_the_demos_planted_proxy_is_found(tmp_path):
     assert verdicts["zip_code"].strongest.auc > 0.9
     assert [name for name, each in verdicts.items() if each.verdict == "left out"] == ["zip_code"]
     assert verdicts["broker_code"].verdict == "passed"
+
+
+@pytest.mark.parametrize("column", ["strong", "zip"])
+def test_a_points_table_cannot_bring_in_a_proxy(frame, tmp_path, column):
+    frame.rename({"broker": "zip"}).write_csv(tmp_path / "loans.csv")
+    rows = f"bureau,< 0,0\nbureau,>= 0,60\n{column},< 1,5\n{column},>= 1,0\n"
+    (tmp_path / "points.csv").write_text("feature,bin,points\nBase,,500\n" + rows)
+    spec = (
+        'data = "loans.csv"\ntarget = { column = "status", bad = "bad" }\nprotected.group.reference = "A"\n'
+        f'features.bureau.risk = "falls"\nfeatures.{column}.risk = "rises"\n'
+    )
+
+    def imported(text):
+        (tmp_path / "spec.toml").write_text(text)
+        return run("card", "import", tmp_path / "points.csv", tmp_path / "spec.toml", "-o", tmp_path / "card")
+
+    refused = imported(spec)
+    assert (refused.code, f"features.{column} a written `justification`" in refused.err) == (2, True)
+    assert not (tmp_path / "card").exists()
+    assert imported(f'{spec}features.{column}.justification = "{WHY}"').code == 0

@@ -128,3 +128,9 @@ def test_accuracy_on_real_loans():
         aucs[name] = roc_auc_score(holdout.bad, training.scorecard.score(holdout.table)["pd"])
     assert all(aucs[name] >= floor for name, floor in FLOORS.items()), aucs
     assert sum(aucs.values()) / len(aucs) >= 0.8315
+
+
+def test_a_path_that_cannot_be_looked_at_is_bad_input(tmp_path):
+    ran = run("certify", tmp_path / ("a" * 300))
+    assert ran.code == 2
+    assert "cannot be used" in ran.err

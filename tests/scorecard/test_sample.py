@@ -89,3 +89,18 @@ def test_a_faulty_spec_is_explained(top, feature, message, tmp_path):
     (tmp_path / "spec.toml").write_text(f'{top}\n[target]\ncolumn = "y"\nbad = [1]\n[features.x]\n{feature}\n')
     with pytest.raises(InputError, match=f"spec.toml.*{message}"):
         load_spec(tmp_path / "spec.toml")
+
+
+def outcomes(**target):
+    spec = portfolios.spec({"x": {"risk": "free"}}, target={"column": "status"} | target)
+    return split_sample(spec, pl.DataFrame({"x": range(30), "status": ["Paid", "Default", "Charged Off"] * 10}))
+
+
+def test_a_listed_outcome_that_no_row_has_is_pointed_out():
+    (note,) = outcomes(bad=["default", "Charge Off"]).notes
+    assert "no row has 'Charge Off', which `bad` lists. Did you mean 'Charged Off'?" in note
+
+
+def test_a_misspelt_good_value_is_named_as_the_cause_of_one_class():
+    with pytest.raises(InputError, match=r"neither good nor bad: 20 left out.*Did you mean 'Paid'"):
+        outcomes(bad=["Default"], good=["Payd"])

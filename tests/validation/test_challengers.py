@@ -18,7 +18,7 @@ from aboveboard.validation.challengers.results import Agreement
 
 
 def challenged(training):
-    return challenge(training.spec, training.split, training.scorecard)
+    return challenge(training.spec, training.split, training.fit)
 
 
 def by_name(found):

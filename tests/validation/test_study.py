@@ -1,5 +1,6 @@
 import functools
 
+import grouped_loans as grouped
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +8,7 @@ import studies
 from sklearn import metrics
 
 from aboveboard.validation import refits
+from aboveboard.validation.challengers import challenge, design
 from aboveboard.validation.discrimination import Estimate
 from aboveboard.validation.samples import folds_of, thinned
 from aboveboard.validation.study import validate
@@ -122,3 +124,45 @@ def test_thinning_and_folds_keep_rare_bad_loans():
     bad = np.arange(10_000) % 1000 == 7
     assert (thinned(bad, 50).sum(), bad[thinned(bad, 50)].sum()) == (50, 1)
     assert np.bincount(folds_of(bad, 5)[bad]).tolist() == [2] * 5
+
+
+def test_ablation_starts_from_the_card_itself():
+    noise = np.random.default_rng(1).integers(0, 150, (6, 1500))
+    frame = studies.loans(1500).hstack(pl.DataFrame(noise.T))
+    features = studies.FEATURES | {f"column_{at}": {"risk": "category"} for at in range(6)}
+    found = validated(studies.train(frame, features=features))
+    for each in found.ablation.features:
+        assert each.auc + each.auc_loss.value == pytest.approx(found.holdout.auc.value)
+
+
+def test_refits_do_not_bring_back_a_pair_that_is_a_proxy():
+    training = grouped.train(grouped.with_proxy_pair(), {"left": "category", "right": "category"})
+    assert validated(training).cross_validation.mean < 0.6
+    assert abs(challenge(training.spec, training.split, training.fit).directions.all_lifted.value) < 0.06
+
+
+def test_a_study_that_cannot_be_made_says_why():
+    features = {"bureau": {"risk": "falls", "edges": list(range(600, 750, 10))}}
+    frame = studies.loans(60).with_columns(
+        status=pl.Series(["good", "bad", "bad", "good", "good", "bad"] + ["good"] * 54)
+    )
+    found = validated(studies.train(frame, features=features))
+    assert found.size_cost is found.cross_validation is None
+    assert found.ablation is not None
+    assert "not_measured" in studies.codes(found)
+    assert found.notes[-2:] == [
+        "The cross-validated AUC was not measured, because its folds need 5 good and 5 bad loans.",
+        "The cost of a compact card was not measured, because features.bureau: its edges, special codes and missing "
+        "values need over 10 bins.",
+    ]
+
+
+def test_challengers_that_cannot_be_fitted_say_why(monkeypatch):
+    def singular(*_):
+        raise np.linalg.LinAlgError("the matrix is singular")
+
+    monkeypatch.setattr(design, "for_linear", singular)
+    training = usual()[0]
+    found = challenge(training.spec, training.split, training.fit)
+    assert (found.challengers, studies.codes(found)) == ([], {"not_measured"})
+    assert found.notes == ["The challengers' lead was not measured, because the matrix is singular."]

@@ -19,14 +19,19 @@ def alternatives(
     output: options.OutputFolder,
     data: options.Data = None,
     holdout: options.Holdout = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    sheet: options.Sheet = None,
     as_json: options.Json = False,
 ) -> None:
     """Search for less discriminatory scorecards, and show what each costs."""
     with showing_progress() as progress:
+        from aboveboard.scorecard.spec import Reading, load_spec
         from aboveboard.workflows.alternatives import PAGE, earlier_cards, find_alternatives
 
         earlier_cards(output)  # a folder that cannot be used is refused before the long search
-        found = find_alternatives(spec, approval_rate, data, holdout, progress=progress)
+        given = load_spec(spec).read_as(Reading(decimal=decimal, day_first=day_first, sheet=sheet))
+        found = find_alternatives(given, approval_rate, data, holdout, progress=progress)
         found.save(output)
     for remark in found.record.remarks:
         note(remark)
@@ -38,7 +43,7 @@ def alternatives(
 
 
 def _print_candidates(record: "SearchRecord") -> None:
-    from aboveboard.reports.formats import number
+    from aboveboard.reports.formats import exclusions, number
 
     groups = record.groups[:MOST_GROUPS_SHOWN]
     rows = [
@@ -51,6 +56,8 @@ def _print_candidates(record: "SearchRecord") -> None:
         for each in record.candidates
         if each.holdout
     ]
+    for line in exclusions(record.rows_left_out):
+        print(line)
     print(f"Hold-out AUC and adverse impact ratios, with {100 * record.approval_rate:g}% approved\n")
     print_table(["Candidate", "Without", "AUC", *(group.name for group in groups)], rows, text_columns=2)
     if any(each.used_group_labels for each in record.candidates):

@@ -38,15 +38,13 @@ def train(
 
 
 def _show(summary: "Summary") -> None:
-    from aboveboard.reports.formats import count, counted, number
+    from aboveboard.reports.formats import count, counted, exclusions, number
 
     auc = "undefined" if summary.holdout_auc is None else number(summary.holdout_auc, 4)
     print(f"{summary.name}: {counted(summary.features, 'feature')} and {counted(summary.pairs, 'pair')}")
     print(f"Fitted on {counted(summary.rows_fitted, 'row')}. Hold-out AUC {auc}, on {count(summary.rows_held_out)}.")
     print(f"Certified: {counted(summary.claims_proved, 'claim')} proved for every possible applicant.")
-    for cause, rows in summary.rows_left_out.items():
-        print(f"Left out {counted(rows, 'row')}: {cause[0].lower()}{cause[1:]}.")
-    for remark in summary.remarks:
+    for remark in (*exclusions(summary.rows_left_out), *summary.remarks):
         print(remark)
     if findings := summary.findings:
         print("\nFindings:")

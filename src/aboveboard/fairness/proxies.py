@@ -65,12 +65,20 @@ class ProxyGate:
                 tilt=tilt,
                 progress=progress,
             )
-            found = pair_cells(fitted.scorecard, self._sample.table) if self.attributes else {}
-            judged = [self._judge(pair, cells) for pair, cells in found.items()]
+            judged = self._judge_pairs(fitted.scorecard)
             if not (proxies := [each for each in judged if each.verdict == "left out"]):
                 return Gated(fitted, (*removed, *judged))
             removed += proxies
             fits += 1
+
+    def refuse_proxies(self, scorecard: Scorecard) -> None:
+        """For a card whose points were given, where nothing can be left out and fitted again."""
+        for each in (*self.inputs, *self._judge_pairs(scorecard)):
+            if each.verdict == "left out":
+                raise InputError(
+                    f"{each.name!r} {cause_of(each)}. Take it out of the points table, or give "
+                    f"features.{each.features[0]} a written `justification`."
+                )
 
     def record(self, gated: Gated) -> Gate:
         spec, limits = self._given, self._given.fairness
@@ -111,6 +119,10 @@ class ProxyGate:
         too_few = min(*sizes, *contrast.sizes) < SMALLEST_GROUP - 1e-6
         names = attribute.name, group, attribute.reference
         return Comparison(*names, *sizes, attribute.unknown, attribute.estimated, too_few), contrast
+
+    def _judge_pairs(self, scorecard: Scorecard) -> list[Measured]:
+        found = pair_cells(scorecard, self._sample.table) if self.attributes else {}
+        return [self._judge(pair, cells) for pair, cells in found.items()]
 
     def _judge(self, features: tuple[str, ...], cells: Cells) -> Measured:
         spec = self._given

@@ -21,7 +21,7 @@ from aboveboard.reports.document import (
     Tag,
     Text,
 )
-from aboveboard.reports.formats import UNDEFINED, count, counted, listed, number, percent, signed, span
+from aboveboard.reports.formats import UNDEFINED, count, counted, exclusions, listed, number, percent, signed, span
 from aboveboard.reports.rendering import to_html
 
 MOST_GROUPS_IN_SUMMARY = 3
@@ -188,6 +188,7 @@ def _method(record: SearchRecord) -> list[Block]:
         ),
         Bullets(
             [
+                *exclusions(record.rows_left_out),
                 *record.remarks,
                 "Which cards to try and to keep was settled on the fitted loans alone.",
                 "Loans on the cut-off count as approved in part, so that every card approves exactly the same share.",

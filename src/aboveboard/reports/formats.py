@@ -32,6 +32,10 @@ def span(low: float | None, high: float | None, digits: int = 3) -> str:
     return UNDEFINED if UNDEFINED in ends else " to ".join(ends)
 
 
+def exclusions(rows_left_out: dict[str, int]) -> list[str]:
+    return [f"Left out {counted(rows, 'row')}: {cause[0].lower()}{cause[1:]}." for cause, rows in rows_left_out.items()]
+
+
 def counted(amount: float, noun: str, plural: str = "") -> str:
     return f"{count(amount)} {noun if round(amount) == 1 else plural or noun + 's'}"
 

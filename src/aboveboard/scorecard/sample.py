@@ -1,5 +1,7 @@
 """Which loans a card is fitted on and which are held out, with a count at every exclusion."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -17,6 +19,7 @@ from aboveboard.scorecard.spec import Spec
 from aboveboard.tables import Table
 
 HOLDOUT_ONE_IN = 5
+_LEVELS_SEARCHED = 1000
 Mask = NDArray[np.bool_]
 
 
@@ -44,10 +47,14 @@ class Exclusion(NamedTuple):
 
 
 class Source(NamedTuple):
-    """A table as it was read, and how many of its rows each rule left out. A data frame has no `path`."""
+    """A table as it was read, and how many of its rows each rule left out. A data frame has no `path`.
+
+    `notes` tell of lines that were not read as rows, and of outcomes that the spec lists but no row has.
+    """
 
     table: Table
     exclusions: list[Exclusion]
+    notes: list[str]
     path: Path | None = None
 
 
@@ -58,6 +65,19 @@ class Split:
     holdout_rule: str
     data: Source
     holdout_file: Source | None = None
+
+    @property
+    def rows_left_out(self) -> dict[str, int]:
+        """By cause, in the data and the hold-out file together."""
+        return dict(sum((Counter(dict(source.exclusions)) for source in self._sources), Counter()))
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for source in self._sources for note in source.notes]
+
+    @property
+    def _sources(self) -> list[Source]:
+        return [self.data] if self.holdout_file is None else [self.data, self.holdout_file]
 
 
 def split_sample(spec: Spec, data: Any = None, holdout: Any = None) -> Split:
@@ -71,7 +91,7 @@ def split_sample(spec: Spec, data: Any = None, holdout: Any = None) -> Split:
     else:
         chosen, rule = _held_out(sample)
         split = Split(sample.take(~chosen), sample.take(chosen), rule, source)
-    require_both_outcomes(spec, split.fit)
+    require_both_outcomes(spec, split.fit, source)
     return split
 
 
@@ -94,7 +114,18 @@ def read_sample(spec: Spec, source: Any) -> tuple[Sample, Source]:
         kept &= ~excluded
     sample = Sample(table, np.arange(table.height), bad, weight, dates)
     path = Path(source) if isinstance(source, str | PathLike) else None
-    return sample if kept.all() else sample.take(kept), Source(table, exclusions, path)
+    notes = [*table.notes, *_outcomes_not_held(spec, table)]
+    return sample if kept.all() else sample.take(kept), Source(table, exclusions, notes, path)
+
+
+def _outcomes_not_held(spec: Spec, table: Table) -> Iterator[str]:
+    """A misspelt bad value would otherwise pass its loans off as good."""
+    target, levels = spec.target, table.levels(spec.target.column)
+    for key, values in (("bad", target.bad), ("good", target.good or ())):
+        for value in values:
+            if tables.level_key(value) not in levels.keys:
+                told = f"{table.origin}, column {target.column!r}: no row has {value!r}, which `{key}` lists."
+                yield told + suggestion(str(value), levels.labels[:_LEVELS_SEARCHED])
 
 
 def read_outcomes(table: Table, outcome: Outcome, dates: pl.Series | None, as_of: Any) -> tuple[Mask, dict[str, Mask]]:
@@ -120,18 +151,20 @@ def read_outcomes(table: Table, outcome: Outcome, dates: pl.Series | None, as_of
     return bad, unusable
 
 
-def require_both_outcomes(spec: Spec, sample: Sample) -> None:
+def require_both_outcomes(spec: Spec, sample: Sample, source: Source) -> None:
     if sample.bad.any() and not sample.bad.all():
         return
     place, target = f"{sample.table.origin}, column {spec.target.column!r}", spec.target
+    left_out = "".join(f" {cause}: {rows:,} left out." for cause, rows in source.exclusions if rows)
     if not len(sample):
-        raise InputError(f"{place}: no loan is left to fit on. Check `bad`, `good` and the window under [target].")
-    labels = sample.table.levels(target.column).labels
-    hint = "" if sample.bad.any() else suggestion(str(target.bad[0]), labels)
-    only = "bad" if sample.bad.any() else "good"
+        remedy = "Check `bad`, `good` and the window under [target]." if left_out else "Add loans."
+        raise InputError(f"{place}: no loan is left to fit on.{left_out} {remedy}")
+    labels = source.table.levels(target.column).labels
+    only, lacking = ("bad", target.good) if sample.bad.any() else ("good", target.bad)
+    hint = suggestion(str(lacking[0]), labels) if lacking else ""
     raise InputError(
-        f"{place}: only one class, as all {len(sample):,} loans to fit on are {only}. "
-        f"Bad is {list(target.bad)}, and the column holds {labels[:10]}. Correct `bad`, or add loans of both kinds."
+        f"{place}: only one class, as all {len(sample):,} loans to fit on are {only}.{left_out} "
+        f"Bad is {list(target.bad)}, and the column holds {labels[:10]}. Correct [target], or add loans of both kinds."
         + hint
     )
 

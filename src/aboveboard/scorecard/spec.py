@@ -190,6 +190,10 @@ class Spec(Record):
     documentation: Documentation = Documentation()
     reading: Reading = Reading()
 
+    def read_as(self, reading: Reading) -> Self:
+        """What `reading` settles replaces the spec's answer."""
+        return self.replace(reading=self.reading.replace(**reading.model_dump(exclude_none=True)))
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.target.window_months and not self.date:

@@ -29,10 +29,15 @@ TIGHTENINGS, TIGHTENING = 3, 3.0
 
 @dataclass(frozen=True)
 class Fit:
-    """`gains` is the log-likelihood that each feature, and each pair of names, adds on loans left out of its fit."""
+    """`gains` is the log-likelihood that each feature, and each pair of names, adds on loans left out of its fit.
+
+    `pairs` and `barred_pairs` are as they were given, so that a study can fit again under the same limits.
+    """
 
     scorecard: Scorecard
     gains: dict[str | tuple[str, str], float]
+    pairs: bool = True
+    barred_pairs: tuple[tuple[str, ...], ...] = ()
 
 
 def fit(
@@ -79,7 +84,7 @@ def fit(
         )
         optimism = -per_logit * descent.left_out_shift()[patterns.of_row]
         card = assemble(spec, tables, sample, rebase=True, refit_slope=tilt is not None, optimism=optimism)
-    return Fit(Scorecard(card), _gains(descent, names))
+    return Fit(Scorecard(card), _gains(descent, names), pairs, tuple(barred_pairs))
 
 
 def _fine_bins(spec: Spec, outlined: Tables, sample: Sample) -> tuple[Patterns, list[FineBins]]:

@@ -1,7 +1,6 @@
 """What each feature adds on the hold-out, without the cost of a whole refit for each."""
 
 import numpy as np
-from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from aboveboard.scorecard import engine
@@ -9,18 +8,17 @@ from aboveboard.scorecard.card import Card
 from aboveboard.scorecard.engine import Bins
 from aboveboard.scorecard.sample import Split
 from aboveboard.scorecard.scorer import Scorecard
-from aboveboard.validation.discrimination import Floats, Mask, auc, paired_auc_difference
+from aboveboard.validation.discrimination import Floats, auc, paired_auc_difference
 from aboveboard.validation.results import Ablated, Ablation
 from aboveboard.validation.samples import TESTED_ROWS, capped, rows_allowed
 
 FITTED_ROWS = 25_000
 MOST_REWEIGHTED = 60
-_PULL = 2.0
-_STEPS = 25
+_PULL = 1e-3
 
 METHOD = (
-    "The feature's table is removed, its pair tables are averaged over it, and the other tables are reweighted by "
-    "logistic regression on the fitted rows. Bins and pairs are not searched again, so a whole refit may lose less."
+    "The feature's table is removed, its pair tables are averaged over it, and the other tables are reweighted to "
+    "make up for it as far as they can. Bins and pairs are not searched again, so a whole refit may lose less."
 )
 
 
@@ -30,18 +28,17 @@ def ablate(split: Split, scorecard: Scorecard) -> Ablation:
     held = capped(split.holdout, rows_allowed(TESTED_ROWS, width))
     bins = [scorecard.bins(sample.table) for sample in (fitted, held)]
     whole = [_terms(card, each) for each in bins]
-    weight = fitted.weight / fitted.weight.mean()
+    on_fitted, with_all = (terms.sum(axis=0).round(9) for terms in whole)
+    weight = fitted.weight / fitted.weight.sum()
 
     def scores(own: Floats, other: Floats) -> Floats:
         # A wide card reweights its strongest tables alone, as the cost grows with the square of their number.
-        centre = own.mean(axis=1, keepdims=True)
         free = np.argsort(-own.std(axis=1), kind="stable")[:MOST_REWEIGHTED]
-        changes = _reweight((own - centre).sum(axis=0), (own - centre)[free], fitted.bad, weight)
+        changes = _stand_ins(on_fitted - own.sum(axis=0), own[free], weight)
         return np.asarray(other.sum(axis=0) + changes @ other[free]).round(9)
 
     found = []
     with threadpool_limits(1, "blas"):
-        with_all = scores(*whole)
         for index, feature in enumerate(card.tables.features):
             without = scores(*(_without(card, index, terms, each) for terms, each in zip(whole, bins, strict=True)))
             loss = paired_auc_difference(with_all, without, held.bad, held.weight)
@@ -68,22 +65,11 @@ def _without(card: Card, index: int, terms: Floats, bins: Bins) -> Floats:
     return terms
 
 
-def _reweight(offset: Floats, terms: Floats, bad: Mask, weight: Floats) -> Floats:
-    """The change in each table's multiplier, pulled towards none. Newton's method, as the libraries take no offset."""
-    design = np.vstack([terms, np.ones(len(bad))])
-    pull, changes = np.r_[np.full(len(terms), _PULL), 1e-6], np.zeros(len(design))
+def _stand_ins(lost: Floats, terms: Floats, weight: Floats) -> Floats:
+    """How much more of each table best makes up for the points lost, by ridge regression.
 
-    def loss(at: Floats) -> float:
-        return float(weight @ np.logaddexp(0, np.where(bad, 1, -1) * (offset + at @ design)) + pull @ at**2 / 2)
-
-    for _ in range(_STEPS):
-        good = expit(offset + changes @ design)
-        slope = design @ (weight * (~bad - good)) - pull * changes
-        step = np.linalg.solve((design * (weight * good * (1 - good))) @ design.T + np.diag(pull), slope)
-        if slope @ step < 1e-4:
-            break
-        before = loss(changes)
-        while loss(changes + step) > before:
-            step /= 2
-        changes = changes + step
-    return changes[:-1]
+    Outcomes are not used: the tables were fitted to them, so they would undo each table's shrinkage and overfit.
+    """
+    centred = terms - (terms @ weight)[:, None]
+    weighted = centred * weight
+    return np.linalg.solve(weighted @ centred.T + _PULL * np.eye(len(terms)), weighted @ lost)

@@ -3,10 +3,11 @@
 import statistics
 from typing import NamedTuple
 
+from aboveboard.errors import InputError
 from aboveboard.scorecard.sample import Sample, Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import ReasonSettings, Spec
-from aboveboard.scorecard.training import fit
+from aboveboard.scorecard.training import Fit, fit
 from aboveboard.validation.discrimination import Estimate, auc, paired_auc_difference
 from aboveboard.validation.results import CardSize, CrossValidation, SizeCost
 from aboveboard.validation.samples import capped, folds_of, scores_of
@@ -25,31 +26,30 @@ class Variant(NamedTuple):
     gain: Estimate
 
 
-def cross_validate(spec: Spec, sample: Sample) -> CrossValidation | None:
-    """None if some fold would lack good or bad loans."""
+def cross_validate(spec: Spec, sample: Sample, fitted: Fit) -> CrossValidation:
     sample = capped(sample, CROSS_VALIDATION_ROWS)
     folds, aucs = folds_of(sample.bad, FOLDS), []
     if min(sample.bad.sum(), (~sample.bad).sum()) < FOLDS:
-        return None
+        raise InputError(f"its folds need {FOLDS} good and {FOLDS} bad loans.")
     for fold in range(FOLDS):
-        card, tested = _refit(spec, sample.take(folds != fold)), sample.take(folds == fold)
+        card, tested = _refit(spec, sample.take(folds != fold), fitted), sample.take(folds == fold)
         value = auc(scores_of(card, tested), tested.bad, tested.weight)
         assert value is not None
         aucs.append(value)
     return CrossValidation(len(sample), aucs, statistics.fmean(aucs), statistics.stdev(aucs))
 
 
-def fit_variant(spec: Spec, changed_spec: Spec, split: Split, scorecard: Scorecard) -> Variant:
+def fit_variant(spec: Spec, changed_spec: Spec, split: Split, fitted: Fit) -> Variant:
     sample, held = capped(split.fit, REFIT_ROWS), split.holdout
-    original = scorecard if sample is split.fit else _refit(spec, sample)
-    changed = _refit(changed_spec, sample)
+    original = fitted.scorecard if sample is split.fit else _refit(spec, sample, fitted)
+    changed = _refit(changed_spec, sample, fitted)
     gain = paired_auc_difference(scores_of(changed, held), scores_of(original, held), held.bad, held.weight)
     return Variant(len(sample), original, changed, gain)
 
 
-def size_cost(spec: Spec, split: Split, scorecard: Scorecard) -> SizeCost:
+def size_cost(spec: Spec, split: Split, fitted: Fit) -> SizeCost:
     is_full, held = spec.size == "full", split.holdout
-    variant = fit_variant(spec, spec.replace(size="compact" if is_full else "full"), split, scorecard)
+    variant = fit_variant(spec, spec.replace(size="compact" if is_full else "full"), split, fitted)
     cards = (variant.original, variant.changed) if is_full else (variant.changed, variant.original)
     scores = [scores_of(card, held) for card in cards]
     full, compact = (
@@ -64,6 +64,7 @@ def size_cost(spec: Spec, split: Split, scorecard: Scorecard) -> SizeCost:
     return SizeCost(spec.size, variant.rows_fitted, full, compact, cost)
 
 
-def _refit(spec: Spec, sample: Sample) -> Scorecard:
-    """Only its scores are wanted, so it needs no groups to measure reasons from."""
-    return fit(spec.replace(cutoff=None, applicants=None, reasons=ReasonSettings()), sample).scorecard
+def _refit(spec: Spec, sample: Sample, like: Fit) -> Scorecard:
+    """It may use no pair that the proxy gate refused. Only its scores are wanted, so it needs no reference group."""
+    spec = spec.replace(cutoff=None, applicants=None, reasons=ReasonSettings())
+    return fit(spec, sample, pairs=like.pairs, barred_pairs=like.barred_pairs).scorecard

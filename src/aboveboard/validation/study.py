@@ -13,11 +13,12 @@ from aboveboard.scorecard.sample import Split
 from aboveboard.scorecard.spec import Spec
 from aboveboard.scorecard.training import Fit
 from aboveboard.validation.ablation import ablate
+from aboveboard.validation.attempts import Attempts
 from aboveboard.validation.discrimination import Floats, auc_interval
 from aboveboard.validation.findings import findings_of
 from aboveboard.validation.performance import performance
-from aboveboard.validation.refits import FOLDS, REFIT_ROWS, cross_validate, size_cost
-from aboveboard.validation.results import CrossValidation, Period, Validation
+from aboveboard.validation.refits import cross_validate, size_cost
+from aboveboard.validation.results import CrossValidation, Period, SizeCost, Validation
 from aboveboard.validation.samples import has_both_outcomes, holdout_weights, scores_of
 from aboveboard.validation.stability import band_edges, band_weights, periods_of, psi
 
@@ -33,8 +34,12 @@ def validate(spec: Spec, split: Split, fit: Fit, progress: Progress = silent) ->
     shift = _score_psi(scores, weight, fitted, held) if len(split.holdout) else None
     out_of_time = _is_out_of_time(split)
     progress("Cross-validating")
-    folds = cross_validate(spec, split.fit)
+    attempts, ablation, cost = Attempts(), None, None
+    folds = attempts.measure("The cross-validated AUC", lambda: cross_validate(spec, split.fit, fit))
     progress("Measuring what each feature adds")
+    if testable:
+        ablation = attempts.measure("What each feature adds", lambda: ablate(split, scorecard))
+        cost = attempts.measure("The cost of a compact card", lambda: size_cost(spec, split, fit))
     return Validation(
         holdout_rule=split.holdout_rule,
         out_of_time=out_of_time,
@@ -43,10 +48,10 @@ def validate(spec: Spec, split: Split, fit: Fit, progress: Progress = silent) ->
         holdout_score_psi=shift,
         cross_validation=folds,
         periods=list(_periods(card, split, scores, weight)),
-        ablation=ablate(split, scorecard) if testable else None,
-        size_cost=size_cost(spec, split, scorecard) if testable else None,
-        findings=findings_of(card, holdout, shift, out_of_time),
-        notes=list(_notes(spec, split, folds)),
+        ablation=ablation,
+        size_cost=cost,
+        findings=findings_of(card, holdout, shift, out_of_time) + attempts.findings,
+        notes=[*_notes(spec, split, folds, cost), *attempts.failures],
     )
 
 
@@ -82,7 +87,7 @@ def _periods(card: Card, split: Split, scores: NDArray[np.int64], weight: Floats
         )
 
 
-def _notes(spec: Spec, split: Split, folds: CrossValidation | None) -> Iterator[str]:
+def _notes(spec: Spec, split: Split, folds: CrossValidation | None, cost: SizeCost | None) -> Iterator[str]:
     yield "Results on the fitted rows flatter the card, and are for comparison only."
     if spec.weight:
         yield "Weights move each estimate, but intervals and tests never count more loans than there are rows."
@@ -90,12 +95,9 @@ def _notes(spec: Spec, split: Split, folds: CrossValidation | None) -> Iterator[
         yield f"Loans are reweighted to the population's bad rate of {rate:.2%}."
         if split.holdout_file:
             yield "The hold-out file is set to that rate too, so its overall bad rate tests little; see the bands."
-    if folds is None:
-        yield f"Cross-validation needs {FOLDS} good and {FOLDS} bad loans, and was not run."
-    elif folds.rows < len(split.fit):
+    if folds and folds.rows < len(split.fit):
         yield f"Cross-validation used {folds.rows:,} of the {len(split.fit):,} fitted rows, so it understates AUC."
     if not has_both_outcomes(split.holdout):
         yield "The hold-out lacks good or bad loans, so ablation and the cost of a compact card are undefined."
-        return
-    if len(split.fit) > REFIT_ROWS:
-        yield f"The full and the compact card were both fitted on {REFIT_ROWS:,} of the rows."
+    if cost and cost.rows_fitted < len(split.fit):
+        yield f"The full and the compact card were both fitted on {cost.rows_fitted:,} of the rows."

@@ -80,7 +80,6 @@ def find_alternatives(
     kept = [trial for trial, cause in causes.items() if cause is None]
     names = {trial: f"{number:02}_{trial.method}" for number, trial in enumerate(kept)}
     tried = [comparison.of(trial, search.base, names.get(trial), cause) for trial, cause in causes.items()]
-    notes = [each for source in filter(None, (split.data, split.holdout_file)) for each in source.table.notes]
     record = SearchRecord(
         model=spec.name,
         version=aboveboard.__version__,
@@ -88,8 +87,9 @@ def find_alternatives(
         fitted=_rows(split.fit),
         holdout=_rows(split.holdout),
         holdout_rule=split.holdout_rule,
+        rows_left_out=split.rows_left_out,
         behind=tuple(each.name for each in search.behind),
-        remarks=(*notes, *remarks_on(gate.inputs)),
+        remarks=(*split.notes, *remarks_on(gate.inputs)),
         candidates=tuple(each for each in tried if each.name),
         not_kept=tuple(each for each in tried if not each.name),
     )

@@ -81,7 +81,7 @@ def compare_cards(old: Scorecard, new: Scorecard, loans: Loans, approval_rate: f
         swapped_in=_group(np.maximum(after - before, 0), sample, weight),
         swapped_out=_group(np.maximum(before - after, 0), sample, weight),
         changes=table_changes(old.tables, new.tables),
-        remarks=sample.table.notes,
+        remarks=(split.holdout_file or split.data).notes,
     )
 
 

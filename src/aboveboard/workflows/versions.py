@@ -6,8 +6,10 @@ from typing import Any
 
 from aboveboard import tables as table_files
 from aboveboard.errors import InputError
-from aboveboard.fairness.screening import require_ages_in_years, screen
+from aboveboard.fairness.proxies import ProxyGate
+from aboveboard.fairness.screening import screen
 from aboveboard.files import refuse_overwriting
+from aboveboard.reports.formats import exclusions
 from aboveboard.scorecard import storage
 from aboveboard.scorecard.assembly import assemble
 from aboveboard.scorecard.card import Calibration, Version
@@ -89,10 +91,12 @@ def _from_points(
     spec, dropped = narrowed(spec, sheet)
     spec = screen(spec)
     split = split_sample(spec, loans.data, loans.holdout)
-    require_ages_in_years(spec, split.fit.table)
+    gate = ProxyGate(spec, split.fit)
     tables, remarks = tables_from(sheet, spec, split.fit, reading.get("decimal"))
     card = assemble(spec, tables, split.fit, version=version, refit_slope=True)
-    return Scorecard(card, sheet.origin), split, [*sheet.notes, *dropped, *remarks]
+    scorecard = Scorecard(card, sheet.origin)
+    gate.refuse_proxies(scorecard)
+    return scorecard, split, [*sheet.notes, *dropped, *remarks]
 
 
 def _require_free(output: Path, parent: Path | None = None) -> None:
@@ -106,7 +110,7 @@ def _saved(
     scorecard: Scorecard, parent: Scorecard | None, split: Split, remarks: list[str], output: Path
 ) -> NewVersion:
     card = scorecard.card
-    remarks = [*split.data.table.notes, *remarks]
+    remarks = [*split.notes, *exclusions(split.rows_left_out), *remarks]
     if parent and parent.card.cutoff != card.cutoff:
         remarks.append(
             f"The cut-off is now the spec's, {card.cutoff or 'none'}. It was {parent.card.cutoff or 'none'}."

@@ -66,6 +66,7 @@ class SearchRecord:
     fitted: Rows
     holdout: Rows
     holdout_rule: str
+    rows_left_out: dict[str, int]
     behind: tuple[str, ...]
     remarks: tuple[str, ...]
     candidates: tuple[Tried, ...]

@@ -64,6 +64,16 @@ def fairness_section(facts: Facts) -> Section:
                 ]
             ),
         ]
+    if any(each.estimated for each in gate.comparisons):
+        blocks.insert(
+            1,
+            Callout(
+                "Race was estimated, not reported: from each surname and area by BISG, with the Census tables listed "
+                "under Data and lineage. Each row counts toward a group by its probability, so a group's rows are an "
+                "expected number. Uncertain estimates make proxies and gaps look weaker than they are.",
+                "medium",
+            ),
+        )
     if facts.disparities:
         blocks.append(Section("Approval rates by group", list(_disparities(facts, facts.disparities))))
         if any(facts.disparities.score_gaps.values()):
@@ -144,7 +154,7 @@ def _disparities(facts: Facts, found: Disparities) -> Iterator[Block]:
     )
     header = ["Group", "Rows", "Approved", "Gap, % points", "Ratio", "95% interval", "p", "Result"]
     for comparison in found.comparisons:
-        caption = comparison.attribute + (", estimated and weighted by probability" if comparison.estimated else "")
+        caption = comparison.attribute + (", weighted by probability" if comparison.estimated else "")
         yield Table(header, [_group_row(group) for group in comparison.groups], "wrrrrrrl", caption)
         if unmixed := [
             f"{number(each.unmixed_air, 2)} for {each.group}"

@@ -15,7 +15,7 @@ class InputFile:
 
 @dataclass(frozen=True)
 class Funnel:
-    """From the rows of one table to its usable loans. `notes` tell of lines that were not read as rows."""
+    """From the rows of one table to its usable loans. `notes` tell of anything odd in reading it."""
 
     origin: str
     rows_read: int

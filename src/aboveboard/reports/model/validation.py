@@ -241,7 +241,7 @@ def _ablation(facts: Facts, ablation: Ablation) -> list[Block]:
     first = ablation.features[0]
     whole = number((first.auc or 0) + (first.auc_loss.value or 0))
     return [
-        Paragraph(f"{ablation.method} Measured this way with every feature, AUC is {whole}.", small=True),
+        Paragraph(f"{ablation.method} With every feature, AUC is {whole}.", small=True),
         Table(["Feature", "AUC without it", "AUC lost", "95% interval"], rows, "wrrr"),
     ]
 

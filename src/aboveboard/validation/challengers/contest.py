@@ -14,6 +14,8 @@ from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.sample import Sample, Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec
+from aboveboard.scorecard.training import Fit
+from aboveboard.validation.attempts import Attempts
 from aboveboard.validation.calibration import brier
 from aboveboard.validation.challengers import design, learners
 from aboveboard.validation.challengers.agreement import Names, agreement, importance, reason_names, shap_names
@@ -76,12 +78,23 @@ class _Ground:
     reasons: Names
 
 
-def challenge(spec: Spec, split: Split, scorecard: Scorecard, progress: Progress = silent) -> Challenge:
+def challenge(spec: Spec, split: Split, fit: Fit, progress: Progress = silent) -> Challenge:
     """The challengers see the card's features and the fitted rows only. The same inputs give the same result."""
     if not has_both_outcomes(split.holdout):
         note = "The hold-out lacks good or bad loans, so no challenger could be compared, and none was fitted."
-        return Challenge(0, 0, Estimate(), None, [], None, [], None, None, [], [note])
+        return _uncontested([], [note])
+    attempts = Attempts()
+    contest = attempts.measure("The challengers' lead", lambda: _contest(spec, split, fit, attempts, progress))
+    return contest or _uncontested(attempts.findings, attempts.failures)
+
+
+def _uncontested(findings: list[Finding], notes: list[str]) -> Challenge:
+    return Challenge(0, 0, Estimate(), None, [], None, [], None, None, findings, notes)
+
+
+def _contest(spec: Spec, split: Split, fit: Fit, attempts: Attempts, progress: Progress) -> Challenge:
     progress("Fitting the challengers")
+    scorecard = fit.scorecard
     fitted = capped(split.fit, rows_allowed(FITTED_ROWS, design.width(scorecard.tables)))
     ground = _ground(spec, split, scorecard)
     held = ground.held
@@ -93,6 +106,9 @@ def challenge(spec: Spec, split: Split, scorecard: Scorecard, progress: Progress
         running = {name: pool.submit(_ENTRANTS[name][1], tasks[name]) for name in reversed(_ENTRANTS)}
         challengers = [_judge(name, running[name].result(), ground) for name in _ENTRANTS]
     progress("Measuring what the directions cost")
+    directions = attempts.measure(
+        "The cost of the directions", lambda: direction_costs(spec, split, fit, fitted, held, columns)
+    )
     best, methods = max(challengers, key=lambda each: each.auc.value or 0), _methods_agreement(ground)
     shortfalls = scorecard.shortfalls(scorecard.bins(held.table.take(ground.explained)), "all")
     return Challenge(
@@ -105,10 +121,10 @@ def challenge(spec: Spec, split: Split, scorecard: Scorecard, progress: Progress
         challengers=challengers,
         best=best.name,
         importance=importance(scorecard.tables, shortfalls.T, ground.stands_for),
-        directions=direction_costs(spec, split, scorecard, fitted, held, columns),
+        directions=directions,
         methods_agreement=methods,
-        findings=list(_findings(best)),
-        notes=list(_notes(split, fitted, ground)),
+        findings=[*_findings(best), *attempts.findings],
+        notes=[*_notes(split, fitted, ground), *attempts.failures],
     )
 
 

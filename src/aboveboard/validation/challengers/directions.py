@@ -9,6 +9,7 @@ from aboveboard.scorecard.card import Feature
 from aboveboard.scorecard.sample import Sample, Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec
+from aboveboard.scorecard.training import Fit
 from aboveboard.validation.challengers.design import Column
 from aboveboard.validation.challengers.results import DirectionCost, Directions
 from aboveboard.validation.discrimination import Estimate, Floats, paired_auc_difference
@@ -32,10 +33,10 @@ class _Rows(NamedTuple):
 
 
 def direction_costs(
-    spec: Spec, split: Split, scorecard: Scorecard, fitted: Sample, held: Sample, columns: list[tuple[Column, Column]]
+    spec: Spec, split: Split, fit: Fit, fitted: Sample, held: Sample, columns: list[tuple[Column, Column]]
 ) -> Directions | None:
     """None if there is no direction to lift. The law sets age's, so it stays, in every feature that reads age."""
-    features = scorecard.tables.features
+    scorecard, features = fit.scorecard, fit.scorecard.tables.features
     ages = {column for feature in features if feature.age for column in feature.columns}
     lifted = {index: each for index, each in enumerate(features) if each.direction and not ages & set(each.columns)}
     if not lifted:
@@ -45,7 +46,7 @@ def direction_costs(
         for name, given in spec.features.items()
         if scorecard.tables.position[name] in lifted
     }
-    variant = fit_variant(spec, spec.replace(features=spec.features | freed), split, scorecard)
+    variant = fit_variant(spec, spec.replace(features=spec.features | freed), split, fit)
     rows = _rows(scorecard, fitted), _rows(scorecard, held)
     costs = [
         DirectionCost(feature.name, feature.risk, _cost(feature, index, columns[index], *rows))

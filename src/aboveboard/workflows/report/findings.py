@@ -25,6 +25,7 @@ _STUDY_TITLES = {
     "miscalibrated": "Probabilities miss in some bands",
     "no_discrimination": "No better than chance",
     "no_out_of_time_test": "Not tested on newer loans",
+    "not_measured": "A study was not measured",
     "not_validated": "The card could not be validated",
     "pd_too_low": "Probabilities are too low",
     "possible_leak": "An input may give away the outcome",

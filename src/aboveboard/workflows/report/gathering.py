@@ -19,7 +19,7 @@ from aboveboard.workflows.train import Training
 def gather(training: Training, progress: Progress = silent) -> Facts:
     spec, scorecard = training.spec, training.scorecard
     validation = validate(spec, training.split, training.fit, progress)
-    contest = challenge(spec, training.split, scorecard, progress)
+    contest = challenge(spec, training.split, training.fit, progress)
     progress("Measuring fairness")
     gate = training.costed_gate
     facts = Facts(

@@ -105,7 +105,7 @@ def _sha256(path: Path) -> str:
 
 def _funnel(source: Source) -> Funnel:
     table, exclusions = source.table, dict(source.exclusions)
-    return Funnel(table.origin, table.height, exclusions, table.height - sum(exclusions.values()), table.notes)
+    return Funnel(table.origin, table.height, exclusions, table.height - sum(exclusions.values()), source.notes)
 
 
 def _sample_facts(sample: Sample) -> SampleFacts:

@@ -1,6 +1,5 @@
 """The `train` command's work, and what it tells its user, with or without a report."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,14 +9,13 @@ from aboveboard.scorecard.spec import Reading, load_spec
 from aboveboard.validation.discrimination import auc
 from aboveboard.validation.samples import holdout_weights, scores_of
 from aboveboard.workflows.model_folder import Written, write_model
-from aboveboard.workflows.report.lineage import sources_of
 from aboveboard.workflows.train import Training, train
 
 
 @dataclass(frozen=True)
 class Summary:
     """`findings` is None without a report. `left_out` names the features that the proxy gate refused,
-    and `remarks` say why. `notes` tell of lines of a file that were not read as rows.
+    and `remarks` say why. `notes` tell of anything odd in reading the files.
     """
 
     name: str
@@ -47,15 +45,13 @@ def train_to_folder(
     report: bool,
     progress: Progress,
 ) -> Summary:
-    """What `reading` settles replaces the spec's answer."""
-    spec = load_spec(spec_path)
-    spec = spec.replace(reading=spec.reading.replace(**reading.model_dump(exclude_none=True)))
+    spec = load_spec(spec_path).read_as(reading)
     training = replace(train(spec, data, holdout, progress=progress), spec_path=spec_path)
     return _summary(training, write_model(training, folder, report, progress))
 
 
 def _summary(training: Training, written: Written) -> Summary:
-    scorecard, split, sources = training.scorecard, training.split, sources_of(training).values()
+    scorecard, split = training.scorecard, training.split
     return Summary(
         name=scorecard.card.name,
         hash=scorecard.hash,
@@ -67,8 +63,8 @@ def _summary(training: Training, written: Written) -> Summary:
         claims_proved=len(scorecard.certificate.checks),
         left_out=[name for name in training.given_spec.features if name not in training.spec.features],
         remarks=training.remarks,
-        rows_left_out=dict(sum((Counter(dict(source.exclusions)) for source in sources), Counter())),
-        notes=[note for source in sources for note in source.table.notes],
+        rows_left_out=split.rows_left_out,
+        notes=split.notes,
         findings=written.facts.findings if written.facts else None,
         files=written.files,
         removed=written.removed,
