@@ -108,13 +108,6 @@ class Database:
             if self.file and connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise StorageError(f"Another program is reading {self.name}. Close it, and run the command again.")
 
-    def damage(self) -> list[str]:
-        """What SQLite finds wrong with its own file, such as an index that disagrees with its table."""
-        if not self.file:
-            return []
-        with self.reading() as connection:
-            return [line for line in connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars() if line != "ok"]
-
     def close(self) -> None:
         self.engine.dispose()
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import sqlalchemy as sa
 
@@ -46,19 +45,15 @@ def unreadable(error: StorageError) -> Verification:
 
 
 def verify(store: Store, checkpoints: Sequence[Checkpoint], progress: Progress) -> Verification:
-    with ThreadPoolExecutor(1) as beside:  # SQLite checks its own file without holding up Python
-        damage = beside.submit(store.log.damage)
-        with contextlib.suppress(StorageError):
-            return _verify(store, checkpoints, progress, damage, lenient=False)
-        try:
-            return _verify(store, checkpoints, progress, damage, lenient=True)
-        except StorageError as error:
-            return unreadable(error)
+    with contextlib.suppress(StorageError):
+        return _verify(store, checkpoints, progress, lenient=False)
+    try:
+        return _verify(store, checkpoints, progress, lenient=True)
+    except StorageError as error:
+        return unreadable(error)
 
 
-def _verify(
-    store: Store, given: Sequence[Checkpoint], progress: Progress, damage: Future[list[str]], lenient: bool
-) -> Verification:
+def _verify(store: Store, given: Sequence[Checkpoint], progress: Progress, lenient: bool) -> Verification:
     faults = Faults()
     outside = [Stop(checkpoint, f"The given checkpoint of size {checkpoint.size}") for checkpoint in given]
     outside += holdings.own_checkpoint(faults, store)
@@ -73,6 +68,8 @@ def _verify(
         size = _walk(log, faults, tree, authority, views, progress)
         tree.finish(size)
         views.finish(size)
+        if not faults.count:
+            holdings.check_indexes(faults, log, views.applications_sum, authority.registry_sum)
         files, notes = 0, []
         if authority.sound and authority.registry.founding:
             files = holdings.check_artifacts(faults, log, authority.registry)
@@ -83,8 +80,6 @@ def _verify(
             )
         if not erasing:
             holdings.check_erasure_list(faults, store, public_key, views.erased)
-    for line in damage.result():
-        faults.add("home", f"{store.log.name} is damaged: {line}.")
     return Verification(
         ok=not faults.count,
         entries=size,

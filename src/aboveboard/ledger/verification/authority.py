@@ -18,6 +18,7 @@ class AuthorityCheck:
         """Kind, actor, facts and day of entries that need no second look while the registry stays as it is."""
         self.sound = True
         """False once the registry may be wrong, after which every entry would seem to be at fault."""
+        self.registry_sum = 0
         self._faults = faults
 
     def check(self, entry: Entry) -> None:
@@ -37,6 +38,7 @@ class AuthorityCheck:
         if entry.kind in Registry.KINDS:
             self.passed.clear()
             self.registry.apply(entry)
+            self.registry_sum += hash((entry.kind, entry.number))
         elif entry.kind == "erased" and entry.about is not None:
             if hold := self.registry.hold_on(entry.about):
                 raise ConflictError(f"It erases a case under the hold {hold.matter!r}.")

@@ -1,4 +1,4 @@
-"""Checks what the log only names: the kept files, and the files of the home."""
+"""Checks what the log only names: the kept files, the indexes and the files of the home."""
 
 import sqlalchemy as sa
 
@@ -27,6 +27,17 @@ def check_artifacts(faults: Faults, connection: sa.Connection, registry: Registr
     for name, entry in missing.values():
         faults.add("artifacts", f"The file {name} is missing.", entry)
     return len(owners)
+
+
+def check_indexes(faults: Faults, connection: sa.Connection, applications_sum: int, registry_sum: int) -> None:
+    """A changed index could hide an application or a revocation. The sums are of `hash` over what each should list."""
+    cases, entries = schema.cases.c, schema.entries.c
+    applications = sa.select(cases.subject, cases.revision, cases.entry).order_by(cases.subject, cases.revision)
+    registry = sa.select(entries.kind, entries.number).where(entries.kind.in_(sorted(Registry.KINDS)))
+    checks = ("cases_by_application", applications, applications_sum), ("entries_by_kind", registry, registry_sum)
+    for name, query, expected in checks:
+        if sum(map(hash, stream(connection, query))) != expected:
+            faults.add("home", f"The index {name} disagrees with its table. Rebuild it with the SQL command REINDEX.")
 
 
 def check_secrets(faults: Faults, store: Store, registry: Registry) -> list[str]:

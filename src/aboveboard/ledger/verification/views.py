@@ -28,7 +28,7 @@ def _endless(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> I
 class ViewCheck:
     def __init__(self, faults: Faults, store: Store, log: sa.Connection, key_store: sa.Connection, erasing: bool):
         """`erasing` says that an erasure is under way, so that its keys may still be there."""
-        self.cases = self.erased = 0
+        self.cases = self.erased = self.applications_sum = 0
         self._faults, self._store, self._log, self._erasing = faults, store, log, erasing
         columns = schema.entries.c
         later = sa.select(columns.about, columns.number, columns.kind, columns.actor, columns.facts)
@@ -56,6 +56,7 @@ class ViewCheck:
             self._faults.add("entries", f"Entry {at} breaks a rule. {why}", at)
             self.skip(number)
             return
+        self.applications_sum += hash((subject, standing[0], number))
         expected = (number, subject, time, *standing)
         if self._row == expected:
             self._row = next(self._rows)
