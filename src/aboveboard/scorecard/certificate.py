@@ -136,6 +136,8 @@ def value_in(feature: Feature, bin: Bin) -> float | str | None:
         return bin.levels[0] if bin.levels else "(a value never seen)" if bin.kind == "unseen" else bin.value
     upper = bin.upper if bin.upper is not None else (bin.lower or 0) + abs(bin.lower or 0) + 2
     value = bin.lower if bin.lower is not None else 0.0 if upper > 0 else 2 * upper - 1
+    if value != float(f"{value:.12g}"):  # just above a round number, and too close to type
+        value = (value + upper) / 2
     for other in sorted(feature.bins[feature.ordered :], key=lambda special: special.value or 0):
         if other.value == value:
             value = (value + upper) / 2
