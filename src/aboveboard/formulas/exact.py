@@ -1,9 +1,9 @@
 """A policy's formulas: the same language in decimal arithmetic, with text and the lending functions."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from aboveboard.formulas import lending
 from aboveboard.formulas.parser import parse_tree
@@ -40,10 +40,20 @@ _STRICT: dict[str, Callable[..., Decimal | None]] = {
     "ltv": lending.ltv,
     "payment": lending.payment,
 }
+
+
+def _if(test: Decimal | None, then: Decimal | None, otherwise: Decimal | None) -> Decimal | None:
+    return None if test is None else then if test else otherwise
+
+
+def _is_missing(value: Decimal | None) -> Decimal:
+    return _TRUTH[value is None]
+
+
 _LENIENT: dict[str, Callable[..., Decimal | None]] = {
-    "if": lambda test, then, otherwise: None if test is None else then if test else otherwise,
+    "if": _if,
     "coalesce": lambda *values: next((value for value in values if value is not None), None),
-    "is_missing": lambda value: _TRUTH[value is None],
+    "is_missing": _is_missing,
 }
 
 
@@ -59,7 +69,7 @@ class ExactFormula:
         self.text, self.tree, self._key = text, parse_tree(text, for_policy=True), key
         self.nodes = tuple(dict.fromkeys(walk(self.tree)))
         self.memberships = tuple(node for node in self.nodes if isinstance(node, Among))
-        self.numbers = tuple(node.name for node in self.nodes if type(node) is Column)
+        self.numbers = tuple(dict.fromkeys(_numbers_in(self.tree)))
         self.columns = tuple(dict.fromkeys(node.name for node in self.nodes if isinstance(node, Column)))
 
     @property
@@ -78,10 +88,25 @@ class ExactFormula:
                 return [None if text is None else _TRUTH[text in wanted] for text in texts[node.name]]
             if isinstance(node, Column):
                 return numbers[node.name]
+            if _asks_if_blank(node) and (name := cast(Column, node.arguments[0]).name) not in numbers:
+                return list(map(_is_missing, texts[name]))
             return _apply(node.operator, [values(argument) for argument in node.arguments])
 
         with localcontext(lending.DIGITS):
             return values(self.tree)
+
+
+def _asks_if_blank(call: Call) -> bool:
+    return call.operator == "is_missing" and type(call.arguments[0]) is Column
+
+
+def _numbers_in(node: Node) -> Iterator[str]:
+    """The columns that must be numbers. Whether one is missing can be asked of text too."""
+    if type(node) is Column:
+        yield node.name
+    elif isinstance(node, Call) and not _asks_if_blank(node):
+        for argument in node.arguments:
+            yield from _numbers_in(argument)
 
 
 def _apply(name: str, arguments: list[Decimals]) -> Decimals:

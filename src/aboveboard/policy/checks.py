@@ -12,6 +12,7 @@ from aboveboard.policy.document import Band, Policy, Rule, ScoreRange, Tier
 from aboveboard.policy.wording import wording_fault
 from aboveboard.scorecard.card import Card
 from aboveboard.tables import level_key
+from aboveboard.tables.amounts import parse_amount
 from aboveboard.tables.source import folded
 
 MOST_FAULTS_SHOWN = 20
@@ -62,6 +63,7 @@ def card_faults(policy: Policy, card: Card) -> Iterator[str]:
     found = [(f"{title(part)}, `{key}`", formula_of(text)) for part, key, text in formula_texts(policy)]
     numbers.update(name for _, formula in found for name in formula.numbers)
     numbers.update(name for name, rules in policy.inputs.items() if rules.is_number or name in asked)
+    worded = {name for name, levels in _levels(card).items() if not any(map(parse_amount, levels))}
     for place, formula in found:
         for name in formula.columns:
             if name not in known:
@@ -70,6 +72,8 @@ def card_faults(policy: Policy, card: Card) -> Iterator[str]:
                 yield f"{place}: {name!r} is both the card's result and one of its inputs. Rename the column."
         for name in (membership.name for membership in formula.memberships if membership.name in numbers):
             yield f"{place}: {name!r} is read as a number, so compare it with numbers, without quotation marks."
+        for name in (name for name in formula.numbers if name in worded):
+            yield f"{place}: {name!r} is a category, so compare it with text, as in {name} == 'A'."
         if "pd" in formula.columns and card.calibration.basis != "population":
             yield (
                 f"{place}: this card's `pd` is its sample's only, so it is no measure of expected loss. "
@@ -88,11 +92,7 @@ def warnings(policy: Policy, card: Card) -> list[str]:
             f"The policy declines below {policy.cutoff}, and the card measures reasons from {measured}. "
             "A decline for which it finds no reason is referred."
         )
-    levels = {
-        str(feature.column): {level for bin in feature.bins for level in bin.levels or ()}
-        for feature in card.tables.features
-        if feature.reads_text and not feature.lookup
-    }
+    levels = _levels(card)
     for part, _, text in formula_texts(policy):
         formula, place = formula_of(text), f"The {title(part)}"
         for name in formula.columns:
@@ -108,6 +108,15 @@ def warnings(policy: Policy, card: Card) -> list[str]:
     if policy.automatic.decline:
         found.append(f"Declines stand without a signature, on this authority: {policy.automatic.decline_authority}")
     return list(dict.fromkeys(found))
+
+
+def _levels(card: Card) -> dict[str, set[str]]:
+    """What the card saw in each column that it reads as a category."""
+    return {
+        str(feature.column): {level for bin in feature.bins for level in bin.levels or ()}
+        for feature in card.tables.features
+        if feature.reads_text and not feature.lookup
+    }
 
 
 def _cover_faults(kind: str, ranges: Sequence[ScoreRange], lowest: int | None) -> Iterator[str]:

@@ -64,11 +64,11 @@ class Decider:
             return []
         scorings = self._score(columns, height)
         application = self.policy.application
-        wanted = {name for formula in self._formulas.values() for name in formula.numbers}
+        wanted = {name for formula in self._formulas.values() for name in formula.columns}
         numbers = {
             name: self.decimals(name, columns[name])
             for name in (*wanted, application.amount, application.term_months)
-            if name in columns
+            if name in columns and name in self.inputs.numeric
         }
         for at, name in enumerate(("score", "pd")):
             if name in wanted:

@@ -42,6 +42,12 @@ class BureauColumns(Record):
     date: Text | None = None
     key_factors: Columns = ()
 
+    @model_validator(mode="after")
+    def _range_is_whole(self) -> Self:
+        if any(isinstance(end, Always) and not end.always.isdecimal() for end in (self.low, self.high)):
+            raise ValueError("`low` and `high`, the ends of the score's range, are whole numbers")
+        return self
+
 
 class PartyColumns(Record):
     role: Literal["applicant", "co-applicant", "guarantor", "business"] = "applicant"

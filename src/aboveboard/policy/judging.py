@@ -60,7 +60,8 @@ class Judge:
     def _place(self, score: int) -> tuple[Band, Tier | None, int | None]:
         best_first = sorted(self._policy.tiers, key=lambda tier: (tier.max is not None, -(tier.max or 0)))
         ranked = ((tier, rank) for rank, tier in enumerate(best_first, 1) if tier.holds(score))
-        return next(band for band in self._policy.bands if band.holds(score)), *next(ranked, (None, None))
+        tier, rank = next(ranked, (None, None))
+        return next(band for band in self._policy.bands if band.holds(score)), tier, rank
 
     def verdict(
         self,
@@ -76,7 +77,7 @@ class Judge:
         unsettled, rate = found.unsettled, None
         if tier and (rate := _rate(results[tier.rate][row])) is None:
             unsettled = (*unsettled, tier.name)
-        limits = (*found.limits, band) if band.outcome == "counteroffer" else found.limits
+        limits: Sequence[Rule | Band] = (*found.limits, band) if band.outcome == "counteroffer" else found.limits
         binding: list[Rule | Band] = []
         offer = amount, months
         if limits:

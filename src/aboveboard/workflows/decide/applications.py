@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -62,8 +62,7 @@ class Applications:
         """The part of each `DecisionRecord` that the applicant gave."""
         parties = []
         for role, columns, bureau in self._parties:
-            reports = _by_row(take(bureau, rows), len(rows))
-            reports = [report if any(report.values()) else None for report in reports]  # type: ignore[misc]
+            reports = [one if any(one.values()) else None for one in _by_row(take(bureau, rows), len(rows))]
             parties.append(_by_row({"role": repeat(role), **take(columns, rows), "bureau": reports}, len(rows)))
         # The primary applicant is always there; another party is if it has a name or an id.
         present = [
@@ -81,7 +80,7 @@ class Applications:
 
     def _party(self, party: PartyColumns) -> tuple[str, dict[str, list[Any]], dict[str, list[Any]]]:
         names = [" ".join(parts) or None for parts in self._lists(party.name)]
-        columns = {"name": names, "address": self._lists(party.address), "ids": self._lists(party.ids)}
+        columns: Plain = {"name": names, "address": self._lists(party.address), "ids": self._lists(party.ids)}
         return party.role, columns, self._bureau(party.bureau) if party.bureau else {}
 
     def _bureau(self, named: BureauColumns) -> dict[str, list[Any]]:
@@ -132,7 +131,7 @@ class Applications:
                 self._cells.set_aside(row, str(source), cause)
 
 
-def _by_row(columns: dict[str, Iterable[Any]] | dict[str, list[Any]], height: int) -> list[Plain]:
+def _by_row(columns: Mapping[str, Iterable[Any]], height: int) -> list[Plain]:
     if not columns:
         return [{}] * height
     names = tuple(columns)
@@ -146,7 +145,7 @@ def difference(kept: Plain, given: Plain) -> str | None:
     """
     for name, value in given["inputs"].items():
         if name in kept["inputs"] and not _alike(kept["inputs"][name], value):
-            return name
+            return str(name)
     return next(
         (name for name, value in given.items() if name != "inputs" and not _covers(kept.get(name), value)), None
     )

@@ -80,7 +80,7 @@ def decide(
 ) -> Batch:
     """Decide a file or a data frame of applications. `accept_unusual` is the reason to go on with a halted batch."""
     with open_desk(policy, home, key) as desk:
-        return decide_table(desk, read_applications(desk, applications), accept_unusual)
+        return decide_table(desk, applications, accept_unusual)
 
 
 def decide_file(
@@ -108,9 +108,10 @@ def read_applications(desk: Desk, source: Any, **reading: Any) -> tables.Table:
 
 
 def decide_table(
-    desk: Desk, table: tables.Table, accept_unusual: str | None = None, progress: Progress = silent
+    desk: Desk, applications: Any, accept_unusual: str | None = None, progress: Progress = silent
 ) -> Batch:
     desk.ledger.people.require(desk.actor, "decision")
+    table = read_applications(desk, applications)
     with _without_collection():
         cells = TableCells(table)
         rows = desk.sort(cells)

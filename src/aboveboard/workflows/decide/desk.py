@@ -131,7 +131,7 @@ class Desk:
             yield Decided(file.case, DecisionRecord.of(file).verdict, False)
 
     def _decision(self, application: Plain, raw: Plain, protected: Plain, verdict: Verdict) -> Decision:
-        result = dict(zip(Verdict._fields, verdict, strict=True))
+        result: Plain = dict(zip(Verdict._fields, verdict, strict=True))
         result.update(
             terms=verdict.terms._asdict(), raw=raw, format=FORMAT, semantics=SEMANTICS, credit=self.policy.credit
         )
