@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from aboveboard.demo.areas import draw_areas
 from aboveboard.demo.businesses import Businesses, draw_businesses
@@ -22,13 +23,18 @@ class Portfolio:
     loans: pl.DataFrame
     applications: pl.DataFrame
     areas: pl.DataFrame
+    groups: pl.DataFrame
+    """The applications' protected attributes, which are kept apart from them."""
 
 
 def generate(seed: int = SEED) -> Portfolio:
     rng = np.random.default_rng(seed)
     areas = draw_areas(rng)
     loans = _loans(rng, draw_businesses(rng, areas, LOANS))
-    return Portfolio(loans, _applications(rng, draw_businesses(rng, areas, APPLICATIONS)), areas.lookup_table())
+    applicants = draw_businesses(rng, areas, APPLICATIONS)
+    applications = _applications(applicants)
+    groups = pl.DataFrame({"id": applications["id"], **_groups(rng, applicants)})
+    return Portfolio(loans, applications, areas.lookup_table(), groups)
 
 
 def _loans(rng: np.random.Generator, businesses: Businesses) -> pl.DataFrame:
@@ -46,23 +52,37 @@ def _loans(rng: np.random.Generator, businesses: Businesses) -> pl.DataFrame:
             **businesses.columns.to_dict(),
             "status": np.select([is_bad, is_repaid], ["Charged off", "Paid in full"], "Performing"),
             "charge_off_date": np.where(is_bad, charge_off, np.datetime64("NaT", "D")),
-            "majority_minority_area": np.where(businesses.in_minority_area, "yes", "no"),
-            "owner_sex": rng.choice(["Male", "Female", "Not provided"], LOANS, p=[0.6, 0.33, 0.07]),
+            **_groups(rng, businesses),
         }
     )
 
 
-def _applications(rng: np.random.Generator, businesses: Businesses) -> pl.DataFrame:
-    numbers = range(1, APPLICATIONS + 1)
-    return pl.DataFrame(
-        {
-            "id": [f"SYN-A{number:04}" for number in numbers],
-            "received": np.busday_offset(AS_OF, np.sort(rng.integers(1, 15, APPLICATIONS))),
-            "applicant_name": [f"Synthetic Business {number} LLC" for number in numbers],
-            "applicant_address": [
-                f"{number} Example Street, Sample City {zip_code}"
-                for number, zip_code in zip(numbers, businesses.columns["zip_code"], strict=True)
-            ],
-            **businesses.columns.to_dict(),
-        }
+def _groups(rng: np.random.Generator, businesses: Businesses) -> dict[str, NDArray[np.str_]]:
+    return {
+        "majority_minority_area": np.where(businesses.in_minority_area, "yes", "no"),
+        "owner_sex": rng.choice(["Male", "Female", "Not provided"], businesses.columns.height, p=[0.6, 0.33, 0.07]),
+    }
+
+
+def _applications(businesses: Businesses) -> pl.DataFrame:
+    number, is_scored = pl.int_range(1, pl.len() + 1).cast(pl.String), pl.col("bureau_score") > 0
+    payments = (
+        pl.when(pl.col("late_payments") > 0)
+        .then(pl.lit("Recent late payments on accounts"))
+        .otherwise(pl.lit("Length of time that accounts have been open"))
+    )
+    balances = (
+        pl.when(pl.col("utilization") >= 30)
+        .then(pl.lit("Balances are high compared with credit limits"))
+        .otherwise(pl.lit("Few accounts with recent activity"))
+    )
+    return businesses.columns.select(
+        pl.format("SYN-A{}", number.str.zfill(4)).alias("id"),
+        pl.format("Synthetic Business {} LLC", number).alias("applicant_name"),
+        pl.format("{} Example Street", number).alias("applicant_street"),
+        pl.format("Sample City, ZZ {}", "zip_code").alias("applicant_city"),
+        pl.all(),
+        bureau_date=pl.lit(AS_OF.item()),
+        bureau_factor_1=pl.when(is_scored).then(payments),
+        bureau_factor_2=pl.when(is_scored).then(balances),
     )

@@ -5,33 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 from aboveboard import demo, tables
 from aboveboard.errors import InputError
 from aboveboard.files import write_files
 from aboveboard.progress import Progress, silent
-from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import load_spec
+from aboveboard.workflows.demo_decisions import DECISIONS, KEY_FILE, NOTICE, Decisions, decide_and_sign
+from aboveboard.workflows.home import DEFAULT_HOME
 from aboveboard.workflows.train import train
 
 RECEIPT = ".demo.sha256"
 """Marks a folder as a demo's, and lists the hash of each file as the demo wrote it."""
 
-RESULTS = ("model", "scores.csv")
+RESULTS = ("model", "scores.csv", DECISIONS, KEY_FILE, NOTICE, DEFAULT_HOME.name)
 
 
 @dataclass(frozen=True)
-class Declined:
-    id: str
-    name: str
-    score: int
-    pd: float
-    reasons: list[dict[str, str | float]]
-
-
-@dataclass(frozen=True)
-class Demo:
+class Demo(Decisions):
     """`left_out` are the features of the spec that the card does not score."""
 
     folder: Path
@@ -40,7 +30,6 @@ class Demo:
     cutoff: int
     below_cutoff: int
     left_out: list[str]
-    declined: Declined
     files: list[Path]
     report: Path | None
 
@@ -56,17 +45,16 @@ def run_demo(folder: Path, progress: Progress = silent) -> Demo:
     assert cutoff is not None
     scores = scorecard.score(folder / "applications.csv")
     tables.write(scores, folder / "scores.csv")
-    below = portfolio.applications.with_columns(scores["score"]).filter(pl.col("score") < cutoff)
     scored = {feature.name for feature in scorecard.tables.features}
     return Demo(
+        **vars(decide_and_sign(folder, progress)),
         folder=folder,
         loans=portfolio.loans.height,
         applications=scores.height,
         cutoff=cutoff,
-        below_cutoff=below.height,
+        below_cutoff=int((scores["score"] < cutoff).sum()),
         left_out=[name for name in load_spec(folder / "spec.toml").features if name not in scored],
-        declined=_typical(scorecard, below),
-        files=[*files, folder / "scores.csv"],
+        files=[*files, *(folder / name for name in ("scores.csv", DECISIONS, KEY_FILE, NOTICE))],
         report=next((path for path in files if path.name == "report.html"), None),
     )
 
@@ -74,8 +62,10 @@ def run_demo(folder: Path, progress: Progress = silent) -> Demo:
 def write_inputs(folder: Path, portfolio: demo.Portfolio) -> list[Path]:
     texts = {
         "spec.toml": demo.spec_text(),
+        "policy.toml": demo.policy_text(),
         "loans.csv": portfolio.loans.write_csv(),
         "applications.csv": portfolio.applications.write_csv(),
+        "groups.csv": portfolio.groups.write_csv(),
         "areas.csv": portfolio.areas.write_csv(),
     }
     _refuse_users_files(folder, texts)
@@ -101,10 +91,3 @@ def _refuse_users_files(folder: Path, inputs: Mapping[str, str]) -> None:
 
 def _receipt_line(name: str, content: bytes) -> bytes:
     return f"{hashlib.sha256(content).hexdigest()}  {name}\n".encode()
-
-
-def _typical(scorecard: Scorecard, declined: pl.DataFrame) -> Declined:
-    applicant = declined.sort("score", "id").row(declined.height // 4, named=True)
-    score = scorecard.score_one(applicant)
-    reasons = [reason._asdict() for reason in score.reasons]
-    return Declined(applicant["id"], applicant["applicant_name"], score.score, score.pd, reasons)
