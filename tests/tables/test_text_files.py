@@ -46,7 +46,7 @@ SAME_TABLE = {
     "titles": "Loan book, by branch\nAs of:,2024-01-31,,\n\n" + PLAIN,
     "two headers": ",X1,X2,X3\n" + PLAIN,
     "group headings": "Who,Money,Money,Person\n" + PLAIN,
-    "one unit": f"{HEADER}\n-,USD,,\n{BODY}",
+    "one unit": f"{HEADER}\n,USD,,\n{BODY}",
     "dashes": f"{HEADER}\n-,-,,\n{BODY}",
     "a rule": f"{HEADER}\n---,------,---,---\n{BODY}",
     "units": f"{HEADER}\n-,USD,-,(years)\n{BODY}",
@@ -219,3 +219,8 @@ def test_a_damaged_file_is_read_whole_or_refused(tmp_path_factory, content, dama
 def test_dashes_are_a_record_where_they_are_values_further_down(tmp_path):
     table = table_of(tmp_path, "home,job\n-,-\nrent,-\n-,clerk\n")
     assert (table.height, list(table.notes)) == (3, [])
+
+
+def test_a_line_of_separators_among_the_records_is_not_dropped_in_silence(tmp_path):
+    (note,) = table_of(tmp_path, "income,age\n100,30\n,\n\n250,52\n,\n").notes
+    assert "line 3 was left out as empty. If it is a record" in note

@@ -23,6 +23,7 @@ def score(
 
     The output is CSV, Parquet or xlsx, by its suffix, in the order of the input.
     """
+    from aboveboard.reports.formats import counted
     from aboveboard.workflows.score import score_file
 
     result = score_file(model, file, output, reasons=reasons, method=method, decimal=decimal, sheet=sheet)
@@ -31,4 +32,4 @@ def score(
     if as_json:
         print_json(result)
     else:
-        print(f"Scored {result.rows:,} rows, {result.flagged:,} of them flagged. Wrote {output}")
+        print(f"Scored {counted(result.rows, 'row')}, {result.flagged:,} of them flagged. Wrote {output}")

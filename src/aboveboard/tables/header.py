@@ -37,7 +37,7 @@ def holds_units(row: Row, record: Row) -> bool:
     cells = [cell.strip() for cell in filled(row)]
     over_values = sum(bool(cell.strip()) and is_value(below) for cell, below in zip(row, record, strict=False))
     units = [cell for cell in cells if _UNIT.fullmatch(cell)]
-    is_sure = over_values > 0 and len(cells) > 1 and not is_dashes(row)
+    is_sure = over_values > 0 and len(row) > 1 and not is_dashes(row)
     return is_sure and units == cells and not any(map(is_value, cells))
 
 

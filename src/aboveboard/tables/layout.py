@@ -52,7 +52,7 @@ def find_table(grid: Grid, wanted: Collection[str] | None) -> Source:
 
 def _records(body: Body) -> tuple[Rows, list[str]]:
     """The rows that are records, and a sentence for each other row that is not blank."""
-    rows = _not_blank(body)
+    rows = with_cells = _not_blank(body)
     left_out = dict.fromkeys(_repeated_headers(body), "a repeat of the header")
     if len(rows) > 1 and (holds_units(body.row(rows[0]), body.row(rows[1])) or _is_rule(body, rows)):
         left_out[rows[0]] = "a row of units"
@@ -61,7 +61,18 @@ def _records(body: Body) -> tuple[Rows, list[str]]:
     left_out |= dict.fromkeys(rows[end:], "a total or a note")
     _refuse_ragged(body, rows[:end])
     refuse_totals(body, rows[:end])
-    return rows[:end], [f"{body.place(index)} was left out as {what}." for index, what in sorted(left_out.items())]
+    notes = [f"{body.place(index)} was left out as {what}." for index, what in sorted(left_out.items())]
+    return rows[:end], [*notes, *_empty_rows(body, with_cells, rows[:end])]
+
+
+def _empty_rows(body: Body, with_cells: Rows, records: Rows) -> Iterator[str]:
+    """A line of separators alone, among the records, may be an applicant about whom nothing is known."""
+    if not body.grid.separator or not len(records) or len(with_cells) == body.height:
+        return
+    empty = np.setdiff1d(np.arange(records[-1]), with_cells, assume_unique=True)
+    if len(empty := empty[body.width(empty) > 1]):
+        others = f", and {len(empty) - 1:,} more like it" if len(empty) > 1 else ""
+        yield f"{body.place(empty[0])} was left out as empty{others}. If it is a record, write NA in one of its cells."
 
 
 def _is_rule(body: Body, rows: Rows) -> bool:

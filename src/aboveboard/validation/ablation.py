@@ -72,4 +72,4 @@ def _stand_ins(lost: Floats, terms: Floats, weight: Floats) -> Floats:
     """
     centred = terms - (terms @ weight)[:, None]
     weighted = centred * weight
-    return np.linalg.solve(weighted @ centred.T + _PULL * np.eye(len(terms)), weighted @ lost)
+    return np.asarray(np.linalg.solve(weighted @ centred.T + _PULL * np.eye(len(terms)), weighted @ lost), np.float64)
