@@ -93,21 +93,6 @@ def test_no_reason_is_dropped_when_there_are_more_than_four():
 
 
 @pytest.mark.parametrize(
-    "reason",
-    [
-        "Did not meet our internal standards",
-        "Internal policy",
-        "You did not reach the qualifying score",
-        "Your score is too low.",
-        "A credit report was used",
-    ],
-)
-def test_a_reason_that_names_no_factor_is_refused(reason):
-    with pytest.raises(InputError, match="Reason 2 is not specific"):
-        letter(reasons=("Income is too low", reason))
-
-
-@pytest.mark.parametrize(
     ("kind", "facts", "message"),
     [
         ("decline", {"reasons": ()}, "needs specific reasons"),

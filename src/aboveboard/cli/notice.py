@@ -12,6 +12,7 @@ from aboveboard.cli.output import note, print_json, print_table, showing_progres
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:
+    from aboveboard.notices.settings import Language
     from aboveboard.workflows.notice_files import Batch
 
 MOST_LISTED = 50
@@ -43,18 +44,24 @@ def notice(
         int | None, typer.Option(metavar="DAYS", min=0, max=365, help="With --overdue: also list those due soon.")
     ] = None,
     templates: Annotated[bool, typer.Option("--templates", help="Copy the shipped templates to -o, to edit.")] = False,
+    preview: Annotated[
+        Path | None,
+        typer.Option(metavar="POLICY", help="Sample letters for a policy. Exits 1 if any would be refused."),
+    ] = None,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the letters for decisions. An unsigned one gives a letter marked DRAFT."""
     named = bool(entries or application)
-    if overdue + templates + (batch or named) != 1:
-        raise InputError("Name a case by its ENTRY or --application, or give one of --batch, --overdue, --templates.")
+    if overdue + templates + bool(preview) + (batch or named) != 1:
+        raise InputError("Give a case's ENTRY or --application, or one of --batch, --overdue, --templates, --preview.")
     if (again and not batch) or (within is not None and not overdue) or (batch and formats not in (None, ["pdf"])):
         raise InputError("--again goes with --batch, and --within with --overdue. A batch is always a PDF.")
     if overdue:
         return _check_overdue(home, within, as_json)
+    if preview:
+        return _preview(preview, output or Path("samples.pdf"), language, as_json)
     from aboveboard.workflows import notice_files
     from aboveboard.workflows.home import acting
     from aboveboard.workflows.notice import Choices, Issuer
@@ -94,6 +101,20 @@ def _report_batch(done: "Batch", as_json: bool) -> None:
     lines += ["The batch is full. Run this again for the rest."] * done.more
     report(done._asdict(), "\n".join(lines), as_json)
     raise typer.Exit(1 if done.refused else 0)
+
+
+def _preview(policy: Path, output: Path, language: "Language | None", as_json: bool) -> None:
+    import json
+
+    from aboveboard.workflows.notice_preview import write_preview
+
+    seen = write_preview(policy, output, language)
+    lines = [f"Wrote a sample of each letter to {output}.", *seen.faults]
+    if seen.untranslated:
+        lines.append(f"These need a translation in {seen.language}/phrases.toml:")
+        lines += [f'{json.dumps(phrase, ensure_ascii=False)} = ""' for phrase in seen.untranslated]
+    report(seen._asdict(), "\n".join(lines), as_json)
+    raise typer.Exit(0 if seen.ready else 1)
 
 
 def _check_overdue(home: Path | None, within: int | None, as_json: bool) -> None:

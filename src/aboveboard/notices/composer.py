@@ -102,7 +102,7 @@ class Composer:
                 return bureau
         raise InputError(
             f"The release has no address for the bureau {plain(name)[:40]!r}.{suggestion(name, self.settings.bureaus)} "
-            "Add it under [notices.bureaus] in the policy, and decide a new revision."
+            "Add it under [notices.bureaus]. A case that was decided already then needs a new revision."
         )
 
 

@@ -44,13 +44,6 @@ _STATEMENTS = {
     "the paragraph for Colorado": dict.fromkeys(("en", "es", "vi"), "colorado"),
     "the paragraph for the European Union": {"en": "contest", "es": "impugnar", "vi": "phản đối"},
 }
-# 12 CFR 1002.9(b)(2), and comment 9(b)(2)-9.
-_NOT_SPECIFIC = re.compile(
-    r"internal (standard|polic)|(qualifying|minimum|passing|required) (credit )?score"
-    r"|^(your )?(credit )?score (is |was )?(too low|below (the |our )?cut-?off)\W*$"
-    r"|^(a |your )?(credit|consumer) report( was used)?\W*$",
-    re.IGNORECASE,
-)
 
 
 def check_facts(facts: Facts) -> None:
@@ -69,9 +62,6 @@ def check_facts(facts: Facts) -> None:
         raise InputError(f"A reason, a key factor or a missing item has 1 to {LONGEST_PHRASE} characters.")
     if facts.kind in GIVES_REASONS and not facts.reasons:
         raise InputError("An adverse action needs specific reasons, and this one has none. Have it reviewed.")
-    for place, reason in enumerate(facts.reasons, 1):
-        if _NOT_SPECIFIC.search(reason):
-            raise InputError(f"Reason {place} is not specific (12 CFR 1002.9(b)(2)). It must name the factor itself.")
     if facts.kind == "counteroffer" and facts.terms == Terms():
         raise InputError("A counteroffer needs the terms that are offered. Have it reviewed.")
     if facts.kind == "incomplete" and not facts.missing:

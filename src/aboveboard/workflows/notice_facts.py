@@ -11,6 +11,7 @@ from aboveboard.ledger import Case
 from aboveboard.notices.composer import Composer
 from aboveboard.notices.facts import GIVES_REASONS, CreditScore, Facts, Kind, Terms
 from aboveboard.notices.settings import Language, Settings
+from aboveboard.policy.wording import wording_fault
 from aboveboard.workflows.decide.record import Bureau, DecisionRecord, Party, Standing
 from aboveboard.workflows.release import Release
 
@@ -22,7 +23,6 @@ LANGUAGES: dict[str, Language] = {
     **dict.fromkeys(("vi", "vie", "vietnamese", "tiếng việt"), "vi"),
 }
 _INQUIRIES = re.compile("[ie]nquir", re.IGNORECASE)
-_INCOMPLETE = re.compile("incomplete (credit )?application|application (is |was )?incomplete", re.IGNORECASE)
 
 
 def kind_owed(case: Case) -> Kind:
@@ -42,10 +42,11 @@ def facts_of(
     record, settings, kind = standing.record, release.notices, kind_owed(case)
     primary, *others = record.parties or (Party(),)
     reasons = tuple(dict.fromkeys(reason.text for reason in standing.reasons))
-    if not (record.missing or record.unsettled) and any(map(_INCOMPLETE.search, reasons)):
-        raise InputError("A reason says that the application was incomplete, but it had all that the policy needs.")
+    for place, reason in enumerate(reasons, 1):
+        if wording_fault(reason):
+            raise InputError(f"Reason {place} is not one that a notice may give. Run `notice --preview` on the policy.")
     days = {"counteroffer": settings.offer_days, "incomplete": settings.response_days}.get(kind)
-    business, offered = record.credit == "business", standing.offered
+    business = record.credit == "business"
     common = Facts(
         kind=kind,
         outcome="decline" if kind == "decline" else standing.outcome,
@@ -59,11 +60,7 @@ def facts_of(
         automatic=standing.signer is None and standing.final,
         scored=True,
         amount=record.amount,
-        terms=Terms(
-            offered.amount, None if offered.rate is None else offered.rate * 100, offered.term_months, offered.payment
-        )
-        if offered and kind != "decline"
-        else Terms(),
+        terms=Terms() if kind == "decline" else _terms(standing),
         missing=standing.missing,
         deadline=today + dt.timedelta(days=days) if days else None,
     )
@@ -100,6 +97,12 @@ def key_factors(factors: Sequence[str]) -> tuple[str, ...]:
 def best_tiers(tiers: int) -> int:
     """How many tiers get no risk-based pricing notice: 12 CFR 1022.72(b)(2)."""
     return 1 if tiers <= 4 else max(2, min(math.ceil(3 * tiers / 10), 4 * tiers // 10))
+
+
+def _terms(standing: Standing) -> Terms:
+    if (offer := standing.offered) is None:
+        return Terms()
+    return Terms(offer.amount, None if offer.rate is None else offer.rate * 100, offer.term_months, offer.payment)
 
 
 def _language(record: DecisionRecord, settings: Settings) -> Language:

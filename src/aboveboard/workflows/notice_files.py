@@ -128,7 +128,7 @@ def copy_templates(output: Path) -> list[Path]:
 
 
 def _owed(ledger: Ledger) -> list[Case]:
-    return [case for case in ledger.cases.notices_due() if case.final]
+    return [case for case in ledger.cases.notices_due() if case.final]  # the most urgent first
 
 
 def _next_batch(ledger: Ledger) -> Path:
