@@ -35,10 +35,15 @@ def test_estimated_groups_drive_the_gate_and_the_disparities(tmp_path):
         "name,count,pctwhite,pctblack,pctapi,pctaian,pct2prace,pcthispanic\n"
         "OAKES,7000,93,2,1,1,1,2\nPENA,3000,3,1,1,1,1,93\nALL OTHER NAMES,100,60,10,10,2,3,15\n"
     )
-    areas.write_text("area,white,black,api,aian,multiracial,hispanic\n01001,90,2,1,1,1,5\n94533,5,2,1,1,1,90\n")
+    random = np.random.default_rng(0)
+    people = random.integers(1, 30, (40, 6))
+    people[::2, 0] = people[1::2, 5] = 200
+    census = pl.DataFrame(people, schema=["white", "black", "api", "aian", "multiracial", "hispanic"])
+    census.with_columns(area=np.arange(10_000, 10_040)).write_csv(areas)
     frame = grouped.loans(1500)
     member = (frame["group"] == "B").to_numpy()
-    frame = frame.with_columns(last=np.where(member, "Pena", "Oakes"), zip=np.where(member, "94533", "01001"))
+    zips = 10_000 + 2 * random.integers(0, 20, 1500) + member
+    frame = frame.with_columns(last=np.where(member, "Pena", "Oakes"), zip=zips)
     estimate = {"surname": "last", "area": "zip", "surname_table": names, "area_table": areas}
     training = grouped.train(frame, {"mild": "rises", "strong": "rises"}, protected={}, fairness={"estimate": estimate})
     facts, page = report_of(training, tmp_path / "model")
@@ -46,6 +51,8 @@ def test_estimated_groups_drive_the_gate_and_the_disparities(tmp_path):
     assert "fairness.proxy_left_out:strong" in [each["id"] for each in facts["findings"]]
     groups = {each["group"]: each for each in facts["disparities"]["comparisons"][0]["groups"]}
     assert groups["hispanic"]["air"] < 1
-    assert groups["aian"]["verdict"] == "too few to tell"
+    assert groups["hispanic"]["air_interval"] is not None
+    assert "With the mixing undone" in page
+    assert groups["aian"]["verdict"] == "inconclusive"  # about 50 people, none of them known for sure
     assert "BISG" in page
     assert "oakes" not in page.lower()

@@ -70,7 +70,7 @@ def fairness_section(facts: Facts) -> Section:
             Callout(
                 "Race was estimated, not reported: from each surname and area by BISG, with the Census tables listed "
                 "under Data and lineage. Each row counts toward a group by its probability, so a group's rows are an "
-                "expected number. Uncertain estimates make proxies and gaps look weaker than they are.",
+                "expected number. Uncertain estimates tend to make proxies and gaps look weaker than they are.",
                 "medium",
             ),
         )
