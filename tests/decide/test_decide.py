@@ -73,6 +73,22 @@ def test_a_bureaus_code_is_never_disclosed_as_a_score(lender):
     assert (bureau.agency, bureau.score) == ("Example Bureau", None)
 
 
+def test_a_second_party_is_kept_where_there_is_one(tmp_path):
+    second = '[[application.parties]]\nrole = "co-applicant"\nname = "co"\nids = "co_id"\nbureau.score = "co_score"\n'
+    lender = lenders.lender(tmp_path, policy_with(("[inputs]", second + "[inputs]")))
+    given = pl.DataFrame({"co": ["Na", None], "co_id": ["7", "N/A"], "co_score": [701, None]})
+    joint, alone = (lender.standing(one).record for one in lender.decide(applications(2).hstack(given)).frame["entry"])
+    assert (joint.parties[1].name, joint.parties[1].bureau.score, len(alone.parties)) == ("Na", 701, 1)
+
+
+def test_nobody_is_scored_without_the_consent_that_a_policy_requires(tmp_path):
+    lender = lenders.lender(
+        tmp_path, policy_with(("[inputs]", '[inputs]\nconsent = { required = true, values = ["yes"] }'))
+    )
+    found = lender.decide(applications(3).with_columns(consent=pl.Series(["Yes", "no", None]))).frame
+    assert found["score"].is_null().to_list() == [False, True, True]
+
+
 def test_the_clock_starts_at_completion_or_for_an_incomplete_application_at_receipt(lender):
     frame = applications()
     lender.decide(frame)

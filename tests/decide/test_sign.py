@@ -35,11 +35,21 @@ def test_signing_in_bulk_leaves_referrals_and_what_is_above_the_limit(lender, de
     above = decided.filter(pl.col("offered_amount") > 100_000)["entry"]
     referred = (decided["outcome"] == "refer").sum()
     done = lender.run("sign", "--all", "--key", key, "--json").json
-    assert done["left"] == {"referred": referred, "appealed": 0, "above_limit": len(above)}
+    assert done["left"] == {"referred": referred, "appealed": 0, "above_limit": len(above), "retired_release": 0}
     assert lender.run("queue", "--json").json["waiting"] == 400 - done["signed"] == referred + len(above)
     refused = lender.run("sign", above[0], "--key", key)
     assert (refused.code, "signing limit" in refused.err) == (2, True)
     assert lender.run("sign", "--all", "--only", "decline", "--json").json["signed"] == 0
+
+
+def test_signing_in_bulk_leaves_the_drafts_of_a_release_that_was_rolled_back(lender):
+    lender.approve(lenders.policy_with(("age < 18", "age < 19")))
+    entry = first(lender.decide(lenders.applications(20)).frame, "decline")
+    assert (
+        lender.run("inventory", "rollback", "--reason", "Wrong age", "--key", lender.hire("Bo", "approver")).code == 0
+    )
+    assert lender.run("sign", "--all", "--json").json["signed"] == 0
+    assert lender.run("sign", entry).code == 0
 
 
 def test_approving_a_counteroffer_counts_the_amount_asked_against_the_limit(lender, decided):

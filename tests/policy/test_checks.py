@@ -55,6 +55,11 @@ def test_a_faulty_policy_is_refused(change, message):
         decider(change)
 
 
+def test_a_rule_may_find_a_minor_among_co_applicants():
+    when = "age <= 17 or coalesce(co_applicant_age, 99) < 18"
+    assert "co_applicant_age" in decider(("[inputs]", "[inputs]\nco_applicant_age = {}"), rule(when)).inputs.required
+
+
 def test_declines_are_automatic_only_on_a_stated_authority():
     with pytest.raises(InputError, match="decline_authority"):
         decider(more="[automatic]\ndecline = true")

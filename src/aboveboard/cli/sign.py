@@ -14,7 +14,12 @@ Applications = Annotated[
     list[str] | None, typer.Option("--application", metavar="ID", help="A case by its application's id.")
 ]
 Only = Annotated[list[str] | None, typer.Option("--only", metavar="OUTCOME", help="Only cases with this outcome.")]
-_LEFT = {"referred": "referred", "appealed": "under appeal", "above_limit": "above your signing limit"}
+_LEFT = {
+    "referred": "referred",
+    "appealed": "under appeal",
+    "above_limit": "above your signing limit",
+    "retired_release": "from a retired release",
+}
 
 
 def queue(

@@ -179,15 +179,21 @@ def _formula_faults(policy: Policy, part: Rule | Band | Tier, key: str, formula:
 
 
 def _tests_only_minority(formula: ExactFormula, age: str) -> bool:
-    """Whether, from the age of majority on, the rule can only be made less true by age."""
+    """Whether the rule treats all ages from majority on alike."""
+
+    def is_age(node: Node) -> bool:
+        match node:
+            case Call("coalesce", (value, Number())):  # a co-applicant's age is blank where there is none
+                return is_age(value)
+        return node == Column(age)
 
     def lawful(node: Node) -> bool:
         match node:
             case Call("and" | "or", arguments):
                 return all(map(lawful, arguments))
-            case Call("<", (Column(name), Number(limit))) | Call(">", (Number(limit), Column(name))) if name == age:
+            case Call("<", (value, Number(limit))) | Call(">", (Number(limit), value)) if is_age(value):
                 return limit <= AGE_OF_MAJORITY
-            case Call("<=", (Column(name), Number(limit))) | Call(">=", (Number(limit), Column(name))) if name == age:
+            case Call("<=", (value, Number(limit))) | Call(">=", (Number(limit), value)) if is_age(value):
                 return limit < AGE_OF_MAJORITY
         return Column(age) not in walk(node)
 

@@ -8,12 +8,13 @@ from pydantic import Field, StringConstraints
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import OUTCOMES, Actor, Case, CaseFile, ConflictError, ErasedError, Ledger, NotFoundError
+from aboveboard.ledger.lifecycle import OFFERS
 from aboveboard.policy import Reason, Terms
 from aboveboard.policy.inputs import MAX_AMOUNT, MAX_TERM_MONTHS
 from aboveboard.policy.judging import priced
 from aboveboard.policy.wording import wording_fault
 from aboveboard.records import Record
-from aboveboard.workflows.decide.record import ADVERSE, OFFERS, Review, Standing, standing_of
+from aboveboard.workflows.decide.record import ADVERSE, Review, Standing, standing_of
 from aboveboard.workflows.release import load_release
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
@@ -72,17 +73,23 @@ def sign(ledger: Ledger, actor: Actor, entries: Sequence[int], ruling: Ruling | 
 
 
 def sign_all(ledger: Ledger, actor: Actor, outcomes: Sequence[str] = ()) -> Signed:
-    """Sign every draft as it stands, or those with some outcomes. What needs a judgement or a higher limit is left."""
+    """Sign every draft as it stands, or those with some outcomes.
+
+    Left are those that need a judgement or a higher limit, and those whose release has since been retired.
+    """
     ledger.people.require(actor, "signed")
     waiting = list(ledger.cases.queue(**_having(outcomes)))
     drafts = [case for case in waiting if case.state == "draft" and case.outcome != "refer"]
+    retired = {item.hash for item in ledger.inventory.items() if item.status == "retired"}
+    current = [case for case in drafts if case.release not in retired]
     above: set[int] = set()
     if (limit := ledger.store.registry().roster.person(actor.name).limit) is not None:
-        offers = ledger.cases.decisions(case for case in drafts if case.outcome in OFFERS)
+        offers = ledger.cases.decisions(case for case in current if case.outcome in OFFERS)
         above = {file.case.entry for file in offers if file.amount is None or file.amount > limit}
     appeals = sum(case.state == "appealed" for case in waiting)
     left = {"referred": len(waiting) - len(drafts) - appeals, "appealed": appeals, "above_limit": len(above)}
-    chosen = [case.entry for case in drafts if case.entry not in above]
+    left["retired_release"] = len(drafts) - len(current)
+    chosen = [case.entry for case in current if case.entry not in above]
     return Signed(ledger.cases.sign(actor, chosen) if chosen else [], left)
 
 

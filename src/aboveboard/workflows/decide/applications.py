@@ -12,9 +12,11 @@ from aboveboard.policy import Decider
 from aboveboard.policy.cells import Cells
 from aboveboard.policy.decider import take
 from aboveboard.policy.document import Always, BureauColumns, PartyColumns
+from aboveboard.tables.cells import is_marker
 
 MAX_ID_CHARACTERS = 200
 _WHOLE = re.compile(r"[0-9]+\.0+")
+_NAMES_LIKE_MARKERS = frozenset(spelling for name in ("Na", "Nan", "Null") for spelling in (name, name.upper()))
 
 Plain = dict[str, Any]
 
@@ -79,7 +81,7 @@ class Applications:
         return _by_row(take(self._protected, rows), len(rows))
 
     def _party(self, party: PartyColumns) -> tuple[str, dict[str, list[Any]], dict[str, list[Any]]]:
-        names = [" ".join(parts) or None for parts in self._lists(party.name)]
+        names = [" ".join(parts) or None for parts in self._lists(party.name, keep=_NAMES_LIKE_MARKERS)]
         columns: Plain = {"name": names, "address": self._lists(party.address), "ids": self._lists(party.ids)}
         return party.role, columns, self._bureau(party.bureau) if party.bureau else {}
 
@@ -112,7 +114,8 @@ class Applications:
         return self._read(name, self._cells.dates)
 
     def _amounts(self, decider: Decider, name: str | None) -> list[Any]:
-        return decider.decimals(name or "", self.inputs.get(name or "") or self._read(name, self._cells.numbers))
+        values = self.inputs.get(name or "") or self._read(name, self._cells.numbers)
+        return [None if amount is None else str(amount) for amount in decider.decimals(name or "", values)]
 
     def _whole_numbers(self, source: str | Always | None) -> list[Any]:
         numbers = self._read(source, self._cells.numbers, float)
@@ -121,8 +124,12 @@ class Applications:
         self._refuse(source, broken, "this is not a whole number of a usable size. Correct it.")
         return list(map(whole.get, numbers))
 
-    def _lists(self, names: Sequence[str]) -> list[list[str]]:
+    def _lists(self, names: Sequence[str], keep: frozenset[str] = frozenset()) -> list[list[str]]:
+        """Each row's cells that are not blank, nor a marker such as N/A, which as an id would join strangers."""
         columns = [self._texts(name) for name in names] or [self._texts(None)]
+        for at, texts in enumerate(columns):
+            if found := {text for text in set(texts) if text and is_marker(text)} - keep:
+                columns[at] = [None if text in found else text for text in texts]
         return [list(filter(None, row)) for row in zip(*columns, strict=True)]
 
     def _refuse(self, source: str | Always | None, faulty: Iterable[object], cause: str) -> None:

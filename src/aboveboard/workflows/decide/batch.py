@@ -115,15 +115,14 @@ def decide_table(
     with _without_collection():
         cells = TableCells(table)
         rows = desk.sort(cells)
-        releases = Counter(case.release for case in rows.known.values())
+        releases = Counter(kept.case.release for kept in rows.known.values())
         if rows.fresh or desk.release.hash not in releases:  # a past release may only repeat itself
             desk.require_in_force()
         if faults := desk.check(cells, rows):
             _halt_or_note(desk, table, faults, accept_unusual)
         parts, new = [frame_of({}, desk.policy.reasons)], 0
         for batch in batches(rows.known, ROWS_PER_COMMIT):
-            recalled = desk.recall([rows.known[row] for row in batch])
-            parts.append(frame_of(dict(zip(batch, recalled, strict=True)), desk.policy.reasons))
+            parts.append(frame_of({row: rows.known[row].recalled() for row in batch}, desk.policy.reasons))
         for batch in batches(rows.fresh, ROWS_PER_COMMIT):
             progress(f"Deciding: {new:,} of {len(rows.fresh):,} recorded")
             decided = desk.record(cells, rows.applications, batch)

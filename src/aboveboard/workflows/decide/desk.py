@@ -2,21 +2,21 @@
 
 import datetime as dt
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
 from aboveboard.errors import InputError
-from aboveboard.ledger import Actor, Case, ConflictError, Decision, Ledger, entry
+from aboveboard.ledger import Actor, Case, CaseFile, ConflictError, Decision, Ledger, entry
 from aboveboard.ledger.database import batches
 from aboveboard.ledger.intake import NOTICE_PERIOD
-from aboveboard.policy import SEMANTICS, Decider, Verdict
+from aboveboard.policy import Decider, Verdict
 from aboveboard.policy.cells import Cells, OneRow
 from aboveboard.policy.decider import take
 from aboveboard.policy.plausibility import FEWEST_VALUES, gross_faults
 from aboveboard.workflows.decide.applications import Applications, Plain, difference
-from aboveboard.workflows.decide.record import FORMAT, DecisionRecord
+from aboveboard.workflows.decide.record import result_bytes, verdict_of
 from aboveboard.workflows.release import Release
 
 ROWS_PER_COMMIT = 10_000
@@ -42,12 +42,22 @@ class Decided(NamedTuple):
         return self.verdict.outcome
 
 
+class Kept(NamedTuple):
+    """A decision that the ledger has already."""
+
+    case: Case
+    result: bytes
+
+    def recalled(self) -> Decided:
+        return Decided(self.case, verdict_of(self.case.entry, self.result), False)
+
+
 class Sorted(NamedTuple):
     """What is to become of each row, before anything is recorded. Rows in none of these are set aside."""
 
     applications: Applications
     fresh: list[int]
-    known: dict[int, Case]
+    known: dict[int, Kept]
     twins: dict[int, int]
     """Rows that repeat an earlier row of the file, with that row."""
     conflicts: list[int]
@@ -70,9 +80,9 @@ class Desk:
         rows = self.sort(cells)
         if rows.known:
             self.ledger.people.require(self.actor, "decision")
-            if rows.known[0].release != self.release.hash:
+            if rows.known[0].case.release != self.release.hash:
                 self.require_in_force()
-            return next(self.recall([rows.known[0]]))
+            return rows.known[0].recalled()
         if rows.fresh and (decided := self.record(cells, rows.applications, rows.fresh)):
             return decided[0]
         raise (InputError if not (rows.conflicts or rows.fresh) else ConflictError)(cells.problems[0])
@@ -122,19 +132,13 @@ class Desk:
         for row, verdict, (case, new, problem) in zip(rows, verdicts, receipts, strict=True):
             if case is None:  # another writer came between, as it did for a case that is not new
                 cells.set_aside(row, self.policy.application.id, str(problem))
+            elif new:
+                decided[row] = Decided(case, verdict, True)
             else:
-                decided[row] = Decided(case, verdict, True) if new else next(self.recall([case]))
+                decided[row] = Kept(case, self.ledger.cases.open(case.entry).result).recalled()
         return decided
 
-    def recall(self, cases: Sequence[Case]) -> Iterator[Decided]:
-        for file in self.ledger.cases.decisions(cases):
-            yield Decided(file.case, DecisionRecord.of(file).verdict, False)
-
     def _decision(self, application: Plain, raw: Plain, protected: Plain, verdict: Verdict) -> Decision:
-        result: Plain = dict(zip(Verdict._fields, verdict, strict=True))
-        result.update(
-            terms=verdict.terms._asdict(), raw=raw, format=FORMAT, semantics=SEMANTICS, credit=self.policy.credit
-        )
         # The clock starts at completion, but for asking to complete it starts at receipt: 12 CFR 1002.9(a)(1), (c).
         received = application["received"] or application["completed"]
         start = received if verdict.outcome == "incomplete" else application["completed"] or received
@@ -142,7 +146,7 @@ class Desk:
             application["id"],
             application["revision"],
             to_json(application),
-            to_json(result),
+            result_bytes(verdict, raw, self.policy.credit),
             verdict.outcome,
             verdict.outcome in self._automatic,
             [one for party in application["parties"] for one in party["ids"]],
@@ -170,7 +174,7 @@ class Desk:
             wanted = {(subject(applications.ids[row]), applications.revisions[row]): row for row in batch}
             held = cases.select(subject=[name for name, _ in wanted])
             found = {wanted[name]: case for case in held if (name := (case.subject, case.revision)) in wanted}
-            kept = {file.case.entry: file.application for file in cases.decisions(found.values())}
+            kept = {file.case.entry: file for file in cases.decisions(found.values())}
             for (row, case), record in zip(found.items(), applications.records(list(found)), strict=True):
                 if fault := _clash(kept.get(case.entry), to_json(record)):
                     rows.conflicts.append(row)
@@ -178,13 +182,13 @@ class Desk:
                     cells.set_aside(row, self.policy.application.id, cause)
                 elif row not in cells.problems or case.release != self.release.hash:
                     cells.problems.pop(row, None)  # it was valid under the release that decided it
-                    rows.known[row] = case
+                    rows.known[row] = Kept(case, kept[case.entry].result)
 
 
-def _clash(kept: bytes | None, given: bytes) -> str | None:
+def _clash(kept: CaseFile | None, given: bytes) -> str | None:
     if kept is None:
         return "and then erased"
-    field = None if kept == given else difference(from_json(kept), from_json(given))
+    field = None if kept.application == given else difference(from_json(kept.application), from_json(given))
     return field and f"with another {field!r}"
 
 

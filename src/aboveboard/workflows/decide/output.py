@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from aboveboard.ledger.lifecycle import OFFERS
 from aboveboard.policy import Terms
 from aboveboard.workflows.decide.desk import Decided
-from aboveboard.workflows.decide.record import ADVERSE, OFFERS
+from aboveboard.workflows.decide.record import ADVERSE
 
 _REASON_COLUMNS = {"": pl.String, "_code": pl.String, "_text": pl.String, "_points": pl.Float64}
 _OFFER_COLUMNS = {

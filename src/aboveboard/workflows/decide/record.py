@@ -1,21 +1,26 @@
 """The stored record of a decision, and where it stands after people have signed it."""
 
 import datetime as dt
+import functools
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic_core import from_json
+from pydantic import TypeAdapter
+from pydantic_core import from_json, to_json
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import CaseFile
+from aboveboard.ledger.lifecycle import OFFERS
 from aboveboard.policy.document import Outcome
-from aboveboard.policy.verdict import Reason, Stage, Terms, Verdict
+from aboveboard.policy.verdict import SEMANTICS, Reason, Stage, Terms, Verdict
 from aboveboard.records import Record
 
 FORMAT = 1
 USUAL_REASONS = 4
 ADVERSE = ("decline", "counteroffer")
-OFFERS = ("approve", "counteroffer")
+_THE_SCORES = "score_reasons"
+"""Stored in place of reasons that are just the score's."""
 
 
 class Bureau(Record):
@@ -79,7 +84,7 @@ class DecisionRecord(Record):
 
     @classmethod
     def of(cls, file: CaseFile) -> Self:
-        content = from_json(file.application) | stored_result(file)
+        content = from_json(file.application) | _stored(file.case.entry, file.result)
         content["received"] = content.get("received") or file.case.received
         return cls.checked(content | {"release": file.case.release}, f"Case {file.case.entry}")
 
@@ -88,12 +93,39 @@ class DecisionRecord(Record):
         return Verdict._make(getattr(self, name) for name in Verdict._fields)
 
 
-def stored_result(file: CaseFile) -> dict[str, Any]:
-    result: dict[str, Any] = from_json(file.result)
-    if result.get("format") != FORMAT:
-        found = result.get("format")
-        raise InputError(f"Case {file.case.entry} has format {found!r}, and this version reads {FORMAT}. Upgrade.")
-    return result
+def result_bytes(verdict: Verdict, raw: Mapping[str, str | None], credit: str) -> bytes:
+    """The ledger's `result`. Empty fields are left out, and plain tuples and texts are twice as fast to write."""
+    result: dict[str, Any] = {name: value for name, value in zip(Verdict._fields, verdict, strict=True) if value != ()}
+    if verdict.score_reasons:
+        result["score_reasons"] = list(map(tuple, verdict.score_reasons))
+    if verdict.reasons:
+        result["reasons"] = (
+            _THE_SCORES if verdict.reasons == verdict.score_reasons else list(map(tuple, verdict.reasons))
+        )
+    terms = zip(Terms._fields, verdict.terms, strict=True)
+    result["terms"] = {name: str(one) if type(one) is Decimal else one for name, one in terms if one is not None}
+    result.update(raw=raw, format=FORMAT, semantics=SEMANTICS, credit=credit)
+    return to_json(result)
+
+
+def verdict_of(entry: int, result: bytes) -> Verdict:
+    """Where the rest of the record is not needed, this is several times as fast."""
+    stored = _stored(entry, result)
+    return _verdicts().validate_python([stored.get(name, ()) for name in Verdict._fields])
+
+
+@functools.cache
+def _verdicts() -> TypeAdapter[Verdict]:
+    return TypeAdapter(Verdict)
+
+
+def _stored(entry: int, result: bytes) -> dict[str, Any]:
+    stored: dict[str, Any] = from_json(result)
+    if (found := stored.get("format")) != FORMAT:
+        raise InputError(f"Case {entry} has format {found!r}, and this version reads {FORMAT}. Upgrade Aboveboard.")
+    if stored.get("reasons") == _THE_SCORES:
+        stored["reasons"] = stored["score_reasons"]
+    return stored
 
 
 class Review(Record):
