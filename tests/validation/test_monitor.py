@@ -225,3 +225,16 @@ def test_bad_input_exits_with_2(command, dropped, options, message):
 def test_a_frame_with_no_rows_is_refused():
     with pytest.raises(InputError, match="no row to monitor"):
         monitor(card(), fresh().clear())
+
+
+def test_the_development_weights_are_used_where_the_file_has_them():
+    frame = portfolios.loans(3000).with_columns(w=pl.when(pl.col("bureau") > 700).then(20.0).otherwise(1.0))
+    weighted = portfolios.fitted_on_all(frame, {"bureau": {"risk": "free"}}, weight="w")
+    assert monitor(weighted, frame).score_psi == pytest.approx(0, abs=1e-6)
+    assert monitor(weighted, frame.drop("w")).score_psi > 0.25
+
+
+def test_outcomes_in_another_coding_are_not_counted_as_all_good():
+    found = monitor(card(), fresh().with_columns(status=(pl.col("status") == "bad").cast(int)))
+    assert found.outcomes is None
+    assert any("never holds ['bad']" in note for note in found.notes)

@@ -59,6 +59,7 @@ def assemble(
         version=version or Version(),
         id_column=spec.id,
         date_column=spec.date,
+        weight_column=spec.weight,
         outcome=outcome_of(spec),
         scale=spec.scale,
         calibration=calibration,

@@ -345,6 +345,7 @@ class Card(Record):
     version: Version = Version()
     id_column: str | None = None
     date_column: str | None = None
+    weight_column: str | None = None
     outcome: Outcome
     scale: Scale
     calibration: Calibration

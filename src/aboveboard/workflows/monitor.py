@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_BINS = 100
 FEW_ROWS = 200
+BADS_TO_EXPECT_ONE = 10
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,13 @@ def monitor(
         raise InputError("A cut-off is used only to compare groups. Give --group and --reference, or --spec.")
     scorecard = model if isinstance(model, Scorecard) else load(model)
     card = scorecard.card
-    others = [card.date_column, card.outcome.column, card.outcome.bad_date, weight, *references]
+    others = [card.date_column, card.outcome.column, card.outcome.bad_date, weight or card.weight_column, *references]
     columns = [*card.tables.columns, *filter(None, others), *(groups.attribute_columns(spec) if spec else ())]
     table = tables.read(data, columns=columns, **reading)
     notes = list(table.notes)
+    if not weight and card.weight_column and table.has(card.weight_column):
+        weight = card.weight_column
+        notes.append(f"Rows are weighted by {weight!r}, as they were in development.")
     table, batch = _read_batch(scorecard, table, as_of, weight, notes)
     attributes = groups.attributes_of(spec, table, require_reference=False) if spec else []
     for column, reference in references.items():
@@ -154,6 +158,10 @@ def _no_outcomes_because(card: Card, table: Table, as_of: datetime.date | None) 
             return f"{table.origin} has no column {column!r}."
     if outcome.window_months and as_of is None:
         return f"they take {outcome.window_months} months to mature. Give the day that they were read as --as-of."
+    levels = table.levels(outcome.column)
+    expected_bads = (levels.codes >= 0).sum() * card.calibration.bad_rate
+    if expected_bads >= BADS_TO_EXPECT_ONE and not set(outcome.bad) & set(levels.keys):
+        return f"column {outcome.column!r} never holds {list(outcome.bad)}. Code its bad outcomes as in development."
     return None
 
 
