@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import needs
 import numpy as np
 import polars as pl
@@ -33,12 +36,39 @@ def ran(folder):
 def test_it_ends_with_a_declined_applicants_reasons_and_the_report(ran, folder):
     assert ran.code == 0
     assert "synthetic" in ran.out
-    scores = pl.read_csv(folder / "scores.csv")
+    scores = pl.read_csv(folder / "decisions.csv")
     (declined,) = (row for row in scores.iter_rows(named=True) if row["id"] in ran.out)
     assert declined["score"] < load_spec(folder / "spec.toml").cutoff
+    assert declined["outcome"] == "decline"
     assert f"1. {declined['reason_1_text']}" in ran.out
     assert ran.out.splitlines()[-1].endswith(str(folder / "model" / "report.html"))
     assert (folder / "model" / "report.html").is_file()
+
+
+def test_the_policy_reaches_every_outcome_and_the_ledger_holds_up(ran, folder):
+    home = ("--home", folder / ".aboveboard", "--json")
+    assert run("ledger", "verify", *home).json["ok"]
+    assert run("ledger", "replay", *home).json["same"] == 300
+    found = run("monitor", *home, "--spec", folder / "spec.toml", "--join", folder / "groups.csv").json["ledger"]
+    assert all(found["proposed"].values())
+    assert (found["overrides"]["overrides"], list(found["by_reviewer"])) == (1, ["Demo reviewer"])
+    release = run("inventory", "show", folder / "policy.toml", *home).json
+    assert (release["in_force"], release["fairness"], release["approved_by"]) == (True, "tested", "Demo reviewer")
+    assert {"No person reviewed" in finding["answer"] for finding in release["findings"]} == {True}
+    assert (folder / "notice.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_copy_is_ready_for_more_work(ran, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "a copy"))
+    steps = [line.split()[1:] for line in ran.out.splitlines() if line.startswith("  aboveboard ")]
+    assert [run(*step).code for step in steps] == [0] * 5
+    first = pl.read_csv(folder / "decisions.csv")
+    assert pl.read_csv("decisions.csv")["entry"].equals(first["entry"])
+    Path("new.csv").write_text(Path("applications.csv").read_text().replace("SYN-A", "NEW-"))
+    assert run("decide", "policy.toml", "new.csv", "-o", "new-out.csv", "--json").json["decided"] == 300
+    assert pl.read_csv("new-out.csv")["outcome"].equals(first["outcome"])
+    letters = run("notice", "--batch", "--json")
+    assert (letters.code, run("ledger", "verify").code) == (0, 0)
 
 
 def test_the_gate_leaves_out_the_zip_code_alone(ran, folder):
@@ -90,11 +120,12 @@ def test_a_second_run_gives_the_same_bytes(ran, folder):
     kept = [folder / name for name in ("loans.csv", "applications.csv", "scores.csv", "model/scorecard.json")]
     before = [path.read_bytes() for path in kept]
     again = run("demo", folder, "--json")
-    assert again.json["left_out"] == ["zip_code"]
+    assert (again.json["left_out"], again.json["verified"]) == (["zip_code"], True)
+    assert run("ledger", "replay", "--home", folder / ".aboveboard", "--json").json["decisions"] == 300
     assert [path.read_bytes() for path in kept] == before
 
 
-@pytest.mark.parametrize("name", ["loans.csv", "scores.csv", "model/scorecard.json"])
+@pytest.mark.parametrize("name", ["loans.csv", "policy.toml", "model/scorecard.json", ".aboveboard/ledger.db"])
 def test_a_users_own_file_is_never_overwritten(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")

@@ -39,9 +39,8 @@ def _show(result: "Demo") -> None:
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in result.outcomes.items())
     print(f"Decided {result.applications} new applications: {outcomes}.")
     print(f"Approvals are automatic. Of the rest, {result.signed} are signed and {result.unsigned} are left for you.")
-    print(
-        f"The ledger {'verifies' if result.verified else 'DOES NOT verify'}: {result.entries:,} entries, in {result.home}."
-    )
+    verdict = "verifies" if result.verified else "DOES NOT verify"
+    print(f"The ledger {verdict}: {result.entries:,} entries, in {result.home}.")
     names = ", ".join(str(path.relative_to(result.folder)) for path in result.files)
     print("\n" + textwrap.fill(f"In {result.folder}: {names}", 110))
     steps = [f"sign {result.waiting}", f"notice {result.waiting}"] if result.waiting else []

@@ -29,7 +29,7 @@ def print_list(records: list[Record]) -> None:
 def print_step(record: Record, done: str, findings: bool) -> None:
     print(f"{done} {record['reference']} ({_short(record['hash'])}): {_standing(record)}.")
     if findings:
-        _print_findings(record)
+        _print_findings([finding for finding in record["findings"] if not finding["answer"]])
     if record["product"] and not record["in_force"] and record["status"] != "draft":
         print(f"{record['product']} is decided by {record['deciding'] or 'no release'} today.")
     _print_next(record)
@@ -48,7 +48,7 @@ def print_record(record: Record) -> None:
     for part in record["parts"]:
         print(f"\n{part['reference']} ({_short(part['hash'])}): {part['status']}")
         _print_fields(_background(part))
-    _print_findings(record)
+    _print_findings(record["findings"])
     rows = [
         [str(entry["entry"]), entry["time"][:10], entry["kind"], entry["actor"]["name"], _words(entry["facts"])]
         for entry in record["history"]
@@ -71,10 +71,10 @@ def _print_fields(fields: Record) -> None:
             _print_wrapped(f"  {name.replace('_', ' ').capitalize():16} ", str(value))
 
 
-def _print_findings(record: Record) -> None:
-    if record["findings"]:
+def _print_findings(findings: list[Record]) -> None:
+    if findings:
         print("\nFindings")
-    for finding in record["findings"]:
+    for finding in findings:
         _print_wrapped(f"  {finding['number']:<5}", f"[{finding['topic']}] {finding['text']}")
         if finding["answer"]:
             _print_wrapped(" " * 7, f"Answered by {finding['answered_by']}: {finding['answer']}")

@@ -78,7 +78,8 @@ def _applications(businesses: Businesses) -> pl.DataFrame:
     )
     return businesses.columns.select(
         pl.format("SYN-A{}", number.str.zfill(4)).alias("id"),
-        pl.format("Synthetic Business {} LLC", number).alias("applicant_name"),
+        pl.format("Synthetic Owner {}", number).alias("applicant_name"),
+        pl.format("Synthetic Business {} LLC", number).alias("business_name"),
         pl.format("{} Example Street", number).alias("applicant_street"),
         pl.format("Sample City, ZZ {}", "zip_code").alias("applicant_city"),
         pl.all(),

@@ -16,6 +16,7 @@ from aboveboard.workflows.inventory import Stewardship, add_release, approve_as
 from aboveboard.workflows.notice import Issuer
 from aboveboard.workflows.notice_files import write_notice
 from aboveboard.workflows.release import assemble_release
+from aboveboard.workflows.sign import Ruling, sign
 from aboveboard.workflows.staffing import add_person
 
 KEY_FILE, DECISIONS, NOTICE = "reviewer.key", "decisions.csv", "notice.pdf"
@@ -88,15 +89,14 @@ def decide_and_sign(folder: Path, progress: Progress) -> Decisions:
 
 def _sign(ledger: Ledger, reviewer: Actor, cases: list[Case]) -> None:
     """Drafts are signed as they stand, but for one override. Half of the referrals are approved, and the rest wait."""
-    numbers = {
-        outcome: [case.entry for case in cases if case.proposed == outcome] for outcome in ("refer", "counteroffer")
-    }
     drafts = {case.entry: case for case in cases if case.state == "draft" and case.stage == "open" and not case.erased}
-    for code, chosen in (("collateral", numbers["counteroffer"][:1]), ("other", numbers["refer"][::2])):
-        if entries := [entry for entry in chosen if drafts.pop(entry, None)]:
-            ledger.cases.sign(reviewer, entries, "approve", reason=UNREVIEWED, code=code)
+    counteroffers, referrals = ([case for case in cases if case.proposed == one] for one in ("counteroffer", "refer"))
+    for case in (*counteroffers[:1], *referrals[::2]):
+        if drafts.pop(case.entry, None):
+            code = "other" if case.proposed == "refer" else "collateral"
+            sign(ledger, reviewer, [case.entry], Ruling(outcome="approve", reason=UNREVIEWED, code=code))
     if entries := [entry for entry, case in drafts.items() if case.outcome != "refer"]:
-        ledger.cases.sign(reviewer, entries)
+        sign(ledger, reviewer, entries)
 
 
 def _typical_decline(ledger: Ledger, actor: Actor, decided: pl.DataFrame, notice: Path) -> Declined:

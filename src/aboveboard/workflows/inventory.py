@@ -149,7 +149,7 @@ def _report_of(scorecard: Scorecard, path: Path) -> _Report:
 
 def _lineage(scorecard: Scorecard, report: _Report) -> dict[str, Any]:
     known = {"card_hash": scorecard.hash, "report_hash": report.file_hash, "data": report.data.get("files")}
-    known |= scorecard.card.version.model_dump() | {"holdout_auc": report.holdout_auc}
+    known |= scorecard.card.version.model_dump() | {"holdout_auc": report.holdout_auc and round(report.holdout_auc, 4)}
     return {name: value for name, value in known.items() if value is not None}
 
 

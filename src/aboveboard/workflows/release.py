@@ -1,5 +1,6 @@
 """A release: a scorecard, a policy and the wording of its notices, approved and hashed as one."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -71,16 +72,16 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
     model = Path(model or policy.model_path(path))
     scorecard, settings = load(model), _settings(policy, str(path))
     templates = checked_templates(settings, path.parent)
-    card = Part(
-        Description(kind="scorecard", name=scorecard.card.name),
-        {storage.FILE_NAME: storage.to_json(scorecard.card).encode()},
-    )
+    model_file = model / storage.FILE_NAME if model.is_dir() else model
+    # From the file, not from the loaded card, so that a field which a later version adds changes no hash.
+    plain = json.dumps(json.loads(model_file.read_bytes()), sort_keys=True, indent=1)
+    card = Part(Description(kind="scorecard", name=scorecard.card.name), {storage.FILE_NAME: plain.encode()})
     rules = Part(Description(kind="policy", name=policy.name), {POLICY_FILE: _placed(text, None).encode()})
     whole = Part(
         Description(kind=RELEASE, name=policy.name, product=policy.product, dependencies=(card.hash, rules.hash)),
         {f"{TEMPLATES}/{name}": wording.encode() for name, wording in templates.items()},
     )
-    source = Source(path, text, model / storage.FILE_NAME if model.is_dir() else model, (card, rules, whole))
+    source = Source(path, text, model_file, (card, rules, whole))
     return Release(whole.hash, scorecard, policy, settings, templates, Decider(scorecard, policy, str(path)), source)
 
 

@@ -5,7 +5,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from aboveboard import tables
 from aboveboard.errors import InputError
@@ -24,7 +23,8 @@ PD_TOLERANCE = 1e-12
 """Processors differ in the last bits of an exponential."""
 
 
-class Difference(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Difference:
     """`fields` differ, or `problem` says why the case could not be replayed. Neither holds an applicant's data."""
 
     entry: int
