@@ -112,7 +112,8 @@ def test_a_file_is_recorded_in_order_of_date_and_only_once(branch, days_later, t
         ("{entry},repaid,", "blank"),
         ("{entry},repaid,2999-01-01", "yet to come"),
         ("{entry},repaid,soon", "date"),
-        ("A-1,repaid,{day}", "whole number"),
+        ("A-1,repaid,{day}", "not a number"),
+        ("7.5,repaid,{day}", "whole number"),
         ("99999,repaid,{day}", "99999"),
     ],
 )

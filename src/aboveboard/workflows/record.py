@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import polars as pl
+
 from aboveboard.errors import InputError, suggestion
 from aboveboard.ledger import EVENTS, Actor, CaseFile, ConflictError, ErasedError, Event, Ledger, NotFoundError
 from aboveboard.ledger.store import MAX_NUMBER
@@ -75,16 +77,17 @@ def read_events(ledger: Ledger, table: Table, defaults: Happening) -> list[Happe
     table.require([key, *["event"] * (not defaults.name), *["date"] * (not defaults.day)])
     blank = [None] * table.height
     days = table.dates("date").to_list() if table.has("date") else blank
-    cells = [table.text(name).to_list() if table.has(name) else blank for name in (key, "event", "details", "sent")]
+    cells = [table.text(name).to_list() if table.has(name) else blank for name in ("event", "details", "sent")]
+    cases = table.text(key) if key == "id" else pl.Series(table.numbers(key), nan_to_null=True)
     happenings = []
-    for row, (day, case, name, details, sent) in enumerate(zip(days, *cells, strict=True)):
+    for row, (day, case, name, details, sent) in enumerate(zip(days, cases, *cells, strict=True)):
         for column, value in ((key, case), ("date", day or defaults.day)):
             if value is None:
                 raise InputError(f"{table.place(row, column)} is blank. Fill it in, or remove the row.")
         if name and defaults.name not in ("", name.casefold()):
             raise InputError(f"{table.place(row, 'event')} is not {defaults.name!r}. Name no event with this file.")
         try:
-            number = _entry(str(case)) if key == "entry" else case_of(ledger, str(case))
+            number = _entry(case) if key == "entry" else case_of(ledger, case)
         except InputError as error:
             raise InputError(f"{table.place(row, key)}: {error}") from None
         said = name or defaults.name, day or defaults.day, details or defaults.details, sent or defaults.sent
@@ -169,10 +172,10 @@ def _checked(one: Happening) -> Happening:
     return one._replace(name=name, day=one.day or today(), details=details, sent=sent or "post" * (name == "mailed"))
 
 
-def _entry(text: str) -> int:
-    if not (whole := re.fullmatch(r"([0-9]{1,18})(\.0*)?", text)) or int(whole[1]) > MAX_NUMBER:
-        raise InputError("An entry is a whole number, as `decide` gives it. For applications' ids, name the column id.")
-    return int(whole[1])
+def _entry(number: float) -> int:
+    if not (number.is_integer() and 0 <= number <= MAX_NUMBER):
+        raise InputError("An entry is a whole number, as `decide` gives it.")
+    return int(number)
 
 
 def _placed(error: InputError, happenings: Sequence[Happening]) -> InputError:

@@ -28,9 +28,9 @@
 // The address stays in the window of a No. 10 envelope, wherever the folded sheet slides, and nothing else comes near.
 #let head(letter) = block(width: 100%, height: 3.5in - margin, below: 0pt, {
   block(width: 100%, stroke: (bottom: 1pt + navy), inset: (bottom: 9pt), grid(
-    columns: (1fr, 2.6in), column-gutter: 1em, align: (left + bottom, right + bottom),
-    fitted(text(size: 1.8em, weight: "semibold", fill: navy, letter.sender.first()), 3.6in, 0.8in),
-    fitted(text(size: 0.85em, fill: grey, lines(letter.sender.slice(1))), 2.6in, 0.8in),
+    columns: (1fr, 2.3in), column-gutter: 1em, align: (left + bottom, right + bottom),
+    fitted(text(size: 1.8em, weight: "semibold", fill: navy, letter.sender.first()), 4in, 0.3in),
+    fitted(text(size: 0.85em, fill: grey, lines(letter.sender.slice(1))), 2.3in, 0.8in),
   ))
   place(top + left, dy: 2.2in - margin, fitted(lines(letter.recipient), 3.3in, 0.92in))
   place(top + right, dy: 2.2in - margin, fitted(
@@ -62,7 +62,7 @@
 
 #let mark = context [#metadata(here().page()) <page>]
 
-#for letter in letters {
+#for (number, letter) in letters.enumerate() {
   {
     set page(paper: letter.paper)
     pagebreak(weak: true, to: "odd")
@@ -76,7 +76,7 @@
     footer: text(size: 8.5pt, fill: grey, grid(
       columns: (1fr, auto), column-gutter: 2em,
       lines((letter.references.last().join(" "), letter.remark).filter(each => each != none)),
-      [#letter.page #context counter(page).display()],
+      context [#letter.page #counter(page).display() / #counter(page).at(query(<page>).at(2 * number + 1).location()).first()],
     )),
   )
   counter(page).update(1)
