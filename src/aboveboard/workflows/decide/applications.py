@@ -12,10 +12,13 @@ from aboveboard.policy import Decider
 from aboveboard.policy.cells import Cells
 from aboveboard.policy.decider import take
 from aboveboard.policy.document import Always, BureauColumns, PartyColumns
-from aboveboard.tables.cells import is_marker
+from aboveboard.tables import MISSING_MARKERS
 
 MAX_ID_CHARACTERS = 200
 _WHOLE = re.compile(r"[0-9]+\.0+")
+_BLANKS = frozenset(
+    [None, "NaN", *(spell(marker) for marker in MISSING_MARKERS for spell in (str.lower, str.upper, str.title))]
+)
 _NAMES_LIKE_MARKERS = frozenset(spelling for name in ("Na", "Nan", "Null") for spelling in (name, name.upper()))
 
 Plain = dict[str, Any]
@@ -124,13 +127,11 @@ class Applications:
         self._refuse(source, broken, "this is not a whole number of a usable size. Correct it.")
         return list(map(whole.get, numbers))
 
-    def _lists(self, names: Sequence[str], keep: frozenset[str] = frozenset()) -> list[list[str]]:
+    def _lists(self, names: Sequence[str], keep: frozenset[str] = frozenset()) -> list[tuple[str, ...]]:
         """Each row's cells that are not blank, nor a marker such as N/A, which as an id would join strangers."""
-        columns = [self._texts(name) for name in names] or [self._texts(None)]
-        for at, texts in enumerate(columns):
-            if found := {text for text in set(texts) if text and is_marker(text)} - keep:
-                columns[at] = [None if text in found else text for text in texts]
-        return [list(filter(None, row)) for row in zip(*columns, strict=True)]
+        blanks = _BLANKS - keep
+        rows = zip(*([self._texts(name) for name in names] or [self._texts(None)]), strict=True)
+        return [row if blanks.isdisjoint(row) else tuple(one for one in row if one not in blanks) for row in rows]
 
     def _refuse(self, source: str | Always | None, faulty: Iterable[object], cause: str) -> None:
         for row, is_faulty in enumerate(faulty if isinstance(source, str) else ()):

@@ -94,18 +94,36 @@ class DecisionRecord(Record):
 
 
 def result_bytes(verdict: Verdict, raw: Mapping[str, str | None], credit: str) -> bytes:
-    """The ledger's `result`. Empty fields are left out, and plain tuples and texts are twice as fast to write."""
-    result: dict[str, Any] = {name: value for name, value in zip(Verdict._fields, verdict, strict=True) if value != ()}
-    if verdict.score_reasons:
-        result["score_reasons"] = list(map(tuple, verdict.score_reasons))
-    if verdict.reasons:
-        result["reasons"] = (
-            _THE_SCORES if verdict.reasons == verdict.score_reasons else list(map(tuple, verdict.reasons))
-        )
-    terms = zip(Terms._fields, verdict.terms, strict=True)
-    result["terms"] = {name: str(one) if type(one) is Decimal else one for name, one in terms if one is not None}
-    result.update(raw=raw, format=FORMAT, semantics=SEMANTICS, credit=credit)
+    """The ledger's `result`. Empty lists are left out, and plain tuples and texts are twice as fast to write."""
+    scored, reasons = verdict.score_reasons, verdict.reasons
+    result: dict[str, Any] = {
+        "format": FORMAT,
+        "semantics": SEMANTICS,
+        "credit": credit,
+        "raw": raw,
+        "score": verdict.score,
+        "pd": verdict.pd,
+        "score_reasons": [reason[:] for reason in scored],
+        "outcome": verdict.outcome,
+        "stage": verdict.stage,
+        "band": verdict.band,
+        "gray": verdict.gray,
+        "terms": _plain_terms(verdict.terms),
+    }
+    if reasons:
+        result["reasons"] = _THE_SCORES if reasons == scored else [reason[:] for reason in reasons]
+    if verdict.flags or verdict.fired or verdict.unsettled or verdict.missing:
+        result.update(flags=verdict.flags, fired=verdict.fired, unsettled=verdict.unsettled, missing=verdict.missing)
     return to_json(result)
+
+
+def _plain_terms(terms: Terms) -> dict[str, object]:
+    amount, months, rate, payment, tier, rank, tiers = terms
+    plain: dict[str, object] = {"amount": None if amount is None else str(amount), "term_months": months}
+    if tier or rate is not None:
+        plain.update(rate=None if rate is None else str(rate), payment=None if payment is None else str(payment))
+        plain.update(tier=tier, tier_rank=rank, tiers=tiers)
+    return plain
 
 
 def verdict_of(entry: int, result: bytes) -> Verdict:
