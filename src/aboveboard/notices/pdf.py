@@ -34,7 +34,7 @@ def to_pdf(letter: Letter) -> bytes:
 
 def to_print_file(letters: Sequence[Letter]) -> Printed:
     """Each letter starts on an odd page, so that printing on both sides never puts two people on one sheet."""
-    import pypdfium2  # type: ignore[import-untyped,unused-ignore]
+    import pypdfium2
 
     whole, pages, output = pypdfium2.PdfDocument.new(), [], io.BytesIO()
     with contextlib.closing(whole):

@@ -160,7 +160,7 @@ def _no_outcomes_because(card: Card, table: Table, as_of: datetime.date | None) 
         return f"they take {outcome.window_months} months to mature. Give the day that they were read as --as-of."
     levels = table.levels(outcome.column)
     expected_bads = (levels.codes >= 0).sum() * card.calibration.bad_rate
-    if expected_bads >= BADS_TO_EXPECT_ONE and not set(outcome.bad) & set(levels.keys):
+    if expected_bads >= BADS_TO_EXPECT_ONE and len(levels.keys) > 1 and not set(outcome.bad) & set(levels.keys):
         return f"column {outcome.column!r} never holds {list(outcome.bad)}. Code its bad outcomes as in development."
     return None
 
