@@ -252,6 +252,25 @@ def test_one_at_a_time_records_what_a_batch_would(lender, tmp_path):
         assert lender.standing(one.entry).record == other.standing(entry).record
 
 
+def test_a_pandas_frame_and_an_empty_one_are_taken(lender):
+    frame = applications(20)
+    first = lender.decide(frame.to_pandas()).frame
+    assert lender.decide(frame).frame.equals(first)
+    assert lender.decide(frame.clear()).frame.equals(first.clear())
+
+
+def test_an_interrupted_run_is_finished_by_the_next(lender, monkeypatch):
+    def stop_after_one_commit(stage):
+        if stage.startswith("Deciding: 10 "):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("aboveboard.workflows.decide.batch.ROWS_PER_COMMIT", 10)
+    with aboveboard.open_desk(lender.policy, lender.home) as desk, pytest.raises(KeyboardInterrupt):
+        decide_table(desk, applications(35), progress=stop_after_one_commit)
+    batch = lender.decide(applications(35))
+    assert (batch.repeated, batch.decided, batch.frame["entry"].n_unique()) == (10, 25, 35)
+
+
 def test_an_id_stays_text_and_no_input_is_overwritten(lender):
     applications(1).with_columns(id=pl.lit("=cmd()")).write_csv(file := lender.folder / "a.csv")
     assert lender.run("decide", lender.policy, file, "-o", lender.folder / "out.csv").code == 0

@@ -138,6 +138,13 @@ def test_a_rule_may_read_a_category_as_text_or_as_a_number():
     assert ["bankruptcy" in one.fired for one in evaluate(card, policy, frame).verdicts] == list(frame["term"] > 60)
 
 
+def test_a_card_may_read_a_column_that_is_named_score():
+    card = portfolios.fitted_on_all(portfolios.loans(1500).rename({"staff": "score"}), {"score": {"risk": "falls"}})
+    policy = parse_policy(policy_with(("[inputs]", "[inputs]\nenquiries = {}\nscore = { min = 0 }")))
+    frame = lenders.applications(20).rename({"staff": "score"})
+    assert [one.score for one in evaluate(card, policy, frame).verdicts] == card.score(frame)["score"].to_list()
+
+
 def test_stored_percentages_are_judged_as_they_were_read():
     def with_rate(frame):
         return frame.with_columns(use=(pl.col("staff") + 0.5).cast(pl.String) + "%")

@@ -44,8 +44,6 @@ def own_faults(policy: Policy) -> Iterator[str]:
             faults = [str(error)]
         yield from (f"{title(part)}, `{key}`: {fault}" for fault in faults)
     for name in (*policy.inputs, *policy.application.columns):
-        if name in policy.inputs and name in RESULTS:
-            yield f"an input cannot be named {name!r}, which is the card's result. Rename the column."
         if _is_protected(policy, name) or basis_of(name) not in (None, Basis.AGE):
             yield f"{name!r} is protected, and would reach the decision's record. List it only under `protected`."
 
@@ -68,8 +66,8 @@ def card_faults(policy: Policy, card: Card) -> Iterator[str]:
         for name in formula.columns:
             if name not in known:
                 yield f"{place}: {name!r} is not an input.{suggestion(name, known)} Declare a new one as [inputs.NAME]."
-            elif name in RESULTS and name in card.tables.columns:
-                yield f"{place}: {name!r} is both the card's result and one of its inputs. Rename the column."
+            elif name in RESULTS and name in (*card.tables.columns, *policy.inputs, *asked):
+                yield f"{place}: {name!r} is both the card's result and an input. Rename the column."
         for name in (membership.name for membership in formula.memberships if membership.name in numbers):
             yield f"{place}: {name!r} is read as a number, so compare it with numbers, without quotation marks."
         for name in (name for name in formula.numbers if name in worded):

@@ -25,14 +25,16 @@ class InputPlan:
         self._policy = policy
         found = [(key, formula_of(text)) for _, key, text in formula_texts(policy)]
         asked = {"max_amount": policy.application.amount, "max_term_months": policy.application.term_months}
-        read = [name for key, formula in found for name in (*formula.columns, asked.get(key))]
+        read = [name for key, formula in found for name in (*formula.columns, asked.get(key)) if name not in RESULTS]
         demanded = [name for name, rules in policy.inputs.items() if rules.required or rules.request]
         self.required = _distinct(*tables.columns, *read, *demanded)
         self.names = _distinct(*self.required, *asked.values(), *policy.inputs)
         self._styles = {number.name: number.style for number in tables.inputs}
         self.numeric = {
             *self._styles,
-            *_distinct(*asked.values(), *(name for _, formula in found for name in formula.numbers)),
+            *_distinct(
+                *asked.values(), *(name for _, formula in found for name in formula.numbers if name not in RESULTS)
+            ),
             *(name for name, rules in policy.inputs.items() if rules.is_number),
         }
         categories = {str(feature.column) for feature in tables.features if feature.reads_text}
@@ -99,4 +101,4 @@ _ANYTHING = Input()
 
 
 def _distinct(*names: str | None) -> tuple[str, ...]:
-    return tuple(name for name in dict.fromkeys(names) if name and name not in RESULTS)
+    return tuple(name for name in dict.fromkeys(names) if name)
