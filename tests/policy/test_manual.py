@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import lenders
+
 from aboveboard.policy import evaluate, parse_policy
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "policy.md").read_text(encoding="utf-8")
