@@ -4,7 +4,7 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 from aboveboard.ledger import Event, Ledger
-from aboveboard.workflows import extract
+from aboveboard.workflows import past
 
 
 def extracted(desk, *options):
@@ -13,7 +13,7 @@ def extracted(desk, *options):
 
 
 def test_it_agrees_with_what_was_decided_and_holds_no_name_or_group(desk, decided, monkeypatch):
-    monkeypatch.setattr(extract, "BATCH", 64)
+    monkeypatch.setattr(past, "BATCH", 64)
     rows = extracted(desk)
     shared = ["id", "entry", "score", "pd", "outcome", "rate", "tier"]
     assert_frame_equal(rows[shared], decided[shared])

@@ -11,11 +11,11 @@ from commands import run
 
 from aboveboard.formulas import lending
 from aboveboard.ledger import Decision, Ledger
-from aboveboard.workflows import replay
+from aboveboard.workflows import past
 
 
 def test_every_release_replays_from_the_home_alone_and_erasures_are_counted(desk, decided, monkeypatch):
-    monkeypatch.setattr(replay, "BATCH", 64)
+    monkeypatch.setattr(past, "BATCH", 64)
     desk.approve(newer := desk.variant(("0.08", "0.09")))
     desk.decided(lenders.applications(50, first=200), newer)
     desk.second("rollback", "--reason", "Wrong rate.")

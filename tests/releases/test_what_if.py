@@ -4,7 +4,7 @@ import portfolios
 import pytest
 from commands import run
 
-from aboveboard.workflows import what_if
+from aboveboard.workflows import past
 from aboveboard.workflows.release import assemble_release
 
 OFFERS = ("approve", "counteroffer")
@@ -30,7 +30,7 @@ def test_the_same_release_changes_nothing_and_nothing_is_written(desk, decided):
 
 
 def test_swaps_by_group_loss_and_reason_match_deciding_afresh(desk, decided, monkeypatch):
-    monkeypatch.setattr(what_if, "BATCH", 64)
+    monkeypatch.setattr(past, "BATCH", 64)
     policy = desk.variant(*CHANGES)
     old, new = (really(one, lenders.applications()) for one in (desk.policy, policy))
     swaps = {"in": new.filter(new["offered"] & ~old["offered"]), "out": old.filter(old["offered"] & ~new["offered"])}

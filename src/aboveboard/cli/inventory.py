@@ -228,6 +228,7 @@ def rollback(
 
     with acting(home, key) as (ledger, actor):
         _tell(ledger, roll_back(ledger, actor, product, reason, to), "Rolled back to", as_json)
+    note("Decide with that release's policy. If you no longer have it, `aboveboard inventory export` writes it.")
 
 
 @app.command()

@@ -46,6 +46,8 @@ def _show_groups(found: "GroupOverrides") -> None:
         for each in comparison.groups
     ]
     _table(["Offers among", found.attribute, "Verdict", "Rows", "Rate", "Ratio"], rows, text_columns=3)
+    if unknown := max((comparison.unknown for comparison in found.offers.values()), default=0):
+        print(f"{unknown:,} decisions have no known group.")
 
 
 def _cells(found: "Overrides") -> list[str]:

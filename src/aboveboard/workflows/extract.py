@@ -7,11 +7,10 @@ from typing import Any
 import polars as pl
 
 from aboveboard.ledger import Actor, Case, CaseFile, Item, Ledger
-from aboveboard.ledger.database import batches
 from aboveboard.policy import Terms
 from aboveboard.progress import Progress, silent
 from aboveboard.workflows.decide.record import USUAL_REASONS, standing_of
-from aboveboard.workflows.past import BATCH, Scope, kept_attributes
+from aboveboard.workflows.past import Scope, in_batches, kept_attributes
 
 Row = dict[str, Any]
 _TEXT, _WHOLE, _NUMBER, _DAY, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Date(), pl.Boolean()
@@ -73,11 +72,8 @@ def extract(
     ledger.people.require(actor, "opened")
     attributes = kept_attributes(ledger, actor, cases, "extract") if protected else pl.DataFrame()
     ledger.privacy.log_reading(actor, "extract, with names" if names else "extract")
-    frames = [pl.DataFrame(schema=COLUMNS)]
-    for done, batch in enumerate(batches(cases, BATCH)):
-        progress(f"Extracting from application {done * BATCH + 1:,} of {len(cases):,}")
-        frames.append(_frame(ledger, batch, releases, names))
-    frame = pl.concat(frames, how="diagonal")
+    frames = (_frame(ledger, batch, releases, names) for batch in in_batches(cases, progress, "Extracting"))
+    frame = pl.concat([pl.DataFrame(schema=COLUMNS), *frames], how="diagonal")
     return frame.with_columns(column.alias(f"protected_{column.name}") for column in attributes)
 
 

@@ -2,27 +2,23 @@
 
 import datetime as dt
 import hashlib
-import json
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from aboveboard.errors import InputError
-from aboveboard.ledger import RELEASE, Actor, Description, Item, Ledger, content_hash, entry, new_key
-from aboveboard.policy.checks import warnings
+from aboveboard.ledger import RELEASE, Actor, Description, Item, Ledger, entry, new_key
 from aboveboard.records import Record
-from aboveboard.scorecard.scorer import Scorecard
+from aboveboard.workflows import inventory_evidence as evidence
 from aboveboard.workflows.release import Release, assemble_release
 
 REVIEW_DAYS = {1: 365, 2: 547, 3: 730, 4: 1095}
 """The time from one review to the next, by tier."""
 MAX_PINNED_FILES = 1000
 RELEASE_KINDS = (RELEASE, "scorecard", "policy")
-_OF_FAIRNESS = re.compile("Regulation B|national origin")
 
 
 class Stewardship(Record):
@@ -43,29 +39,6 @@ class Stewardship(Record):
         return self.model_dump(exclude_none=True) | {"next_review": due, "details": known.details | self.details}
 
 
-class _Finding(Record):
-    model_config = ConfigDict(extra="ignore")
-
-    area: str
-    severity: str
-    title: str
-    detail: str
-
-
-class _Report(Record):
-    """The part of a model's `report.json` that the inventory keeps."""
-
-    model_config = ConfigDict(extra="ignore")
-
-    card_hash: str
-    fairness_tested: bool
-    findings: tuple[_Finding, ...]
-    documentation: dict[str, str | None] = Field(default_factory=dict)
-    data: dict[str, Any] = Field(default_factory=dict)
-    holdout_auc: float | None = None
-    file_hash: str | None = None
-
-
 class Added(NamedTuple):
     item: Item
     new: bool
@@ -81,8 +54,8 @@ def add_release(ledger: Ledger, actor: Actor, release: Release, said: Stewardshi
     """Register a release, its scorecard and its policy as drafts. What is there already is left as it is."""
     assert release.source, "a release that was loaded from the ledger is in it already"
     inventory, said, notes = ledger.inventory, said or Stewardship(), []
-    _require_pd_for_pricing(release)
-    report = _report_of(release.scorecard, release.source.model_file.with_name("report.json"))
+    evidence.require_pd_for_pricing(release)
+    report = evidence.report_of(release.scorecard, release.source.model_file.with_name("report.json"))
     (card_part, policy_part, whole), was_there = release.source.parts, inventory.get(release.hash)
     written = {key: text for key, text in report.documentation.items() if text}
     common = {"owner": written.pop("owner", ""), "purpose": written.pop("purpose", "")}
@@ -91,7 +64,10 @@ def add_release(ledger: Ledger, actor: Actor, release: Release, said: Stewardshi
         return description.replace(**common | facts | said.over(description.replace(**facts)))
 
     tested = "tested" if report.fairness_tested else "untested"
-    card_facts = {"lineage": _lineage(release.scorecard, report), "details": written | _use(release.scorecard)}
+    card_facts = {
+        "lineage": evidence.lineage(release.scorecard, report),
+        "details": written | evidence.use(release.scorecard),
+    }
     card = inventory.register(actor, described(card_part.description, fairness=tested, **card_facts), card_part.files)
     # Raised apart from registering, so that a report which turns up later still holds up the approval.
     for finding in report.findings:
@@ -105,61 +81,13 @@ def add_release(ledger: Ledger, actor: Actor, release: Release, said: Stewardshi
     lineage = {"policy_version": source["version"], "replaces": before and before.hash}
     tested = "tested" if card.fairness == "tested" else tested
     item = inventory.register(
-        actor, described(whole.description, lineage=lineage, fairness=tested), whole.files, _cautions(release)
+        actor, described(whole.description, lineage=lineage, fairness=tested), whole.files, evidence.cautions(release)
     )
     if was_there and said != Stewardship():
         notes.append("What was said of it before stands. To change that, use `aboveboard inventory review`.")
     if item.fairness != tested:
         notes.append("It was registered without its report. Raise the policy's version to register it as tested.")
     return Added(item, not was_there, notes + _namesakes(ledger, item))
-
-
-def _require_pd_for_pricing(release: Release) -> None:
-    if len(release.policy.tiers) > 1 and not measures_loss(release.scorecard):
-        raise InputError(
-            f"The policy {release.policy.name!r} prices by risk, and its card's `pd` is not a population's rate of "
-            "default. Give the spec `population_bad_rate` or `representative = true` and train again, use "
-            "`aboveboard card recalibrate`, or price everyone alike."
-        )
-
-
-def measures_loss(scorecard: Scorecard) -> bool:
-    return scorecard.card.calibration.basis == "population" and scorecard.card.outcome.kind != "decision"
-
-
-def _cautions(release: Release) -> list[tuple[str, str]]:
-    """The policy's warnings. Those about a restricted input or a proxy must be answered."""
-    found = warnings(release.policy, release.scorecard.card)
-    return [("fairness" if _OF_FAIRNESS.search(text) else "policy", text) for text in found]
-
-
-def _report_of(scorecard: Scorecard, path: Path) -> _Report:
-    if not path.exists():
-        return _Report(card_hash=scorecard.hash, fairness_tested=False, findings=())
-    remedy = "Train the model again, or move the report away to register the card as untested."
-    try:
-        content = path.read_bytes()
-        report = _Report.model_validate(json.loads(content) | {"file_hash": content_hash(content)})
-    except (OSError, ValueError, TypeError, RecursionError):
-        raise InputError(f"{path} cannot be read as a model's report. {remedy}") from None
-    if report.card_hash != scorecard.hash:
-        raise InputError(f"{path} is the report of another scorecard than the one beside it. {remedy}")
-    return report
-
-
-def _lineage(scorecard: Scorecard, report: _Report) -> dict[str, Any]:
-    known = {"card_hash": scorecard.hash, "report_hash": report.file_hash, "data": report.data.get("files")}
-    known |= scorecard.card.version.model_dump() | {"holdout_auc": report.holdout_auc and round(report.holdout_auc, 4)}
-    return {name: value for name, value in known.items() if value is not None}
-
-
-def _use(scorecard: Scorecard) -> dict[str, str]:
-    card = scorecard.card
-    return {
-        "inputs": ", ".join(card.tables.columns),
-        "outputs": f"a score, its reasons, and a pd calibrated to the {card.calibration.basis}",
-        "alerts_at": ", ".join(f"{name} {value:g}" for name, value in card.thresholds),
-    }
 
 
 def _namesakes(ledger: Ledger, item: Item) -> list[str]:
@@ -269,12 +197,10 @@ def approve_as(ledger: Ledger, reviewer: Actor, item: Item, words: str) -> Item:
     return item
 
 
-def approved_release(
-    ledger: Ledger, policy: str | Path, roles: Iterable[str] = ("validator", "approver"), name: str = "trial-reviewer"
-) -> Release:
+def approved_release(ledger: Ledger, policy: str | Path) -> Release:
     """From a policy's file to a release in force, for trying things out. The log shows that nobody reviewed it."""
     me, key, release = ledger.people.authenticate(), new_key(), assemble_release(policy)
     item = add_release(ledger, me, release).item
-    ledger.people.add(me, name, roles, key=key)
+    ledger.people.add(me, "trial-reviewer", ["validator", "approver"], key=key)
     approve_as(ledger, ledger.people.authenticate(key), item, "Approved for a trial, without review.")
     return release

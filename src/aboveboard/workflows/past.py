@@ -1,7 +1,7 @@
 """Choosing past decisions, and finding what else is known of their applicants."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,12 +15,15 @@ from aboveboard.errors import InputError, suggestion
 from aboveboard.fairness import groups
 from aboveboard.fairness.groups import UNKNOWN, Attribute
 from aboveboard.ledger import RELEASE, Actor, Case, Ledger
+from aboveboard.ledger.database import batches
+from aboveboard.progress import Progress
 from aboveboard.scorecard.spec import Protected, Spec, Value
 from aboveboard.tables import Table
 from aboveboard.workflows.inventory import find_item
 
-BATCH = 10_000
-"""How many decisions are decrypted at a time."""
+BATCH = 1000
+"""How many decisions are decrypted at a time. More would only give the garbage collector more to search."""
+PROGRESS_EVERY = 20
 _WHOLE = r"^([0-9]+)\.0+$"
 
 
@@ -54,6 +57,13 @@ class Scope:
             if case.revision >= newest.get(case.subject, case).revision:
                 newest[case.subject] = case
         return sorted(newest.values())
+
+
+def in_batches(cases: Iterable[Case], progress: Progress, doing: str) -> Iterator[list[Case]]:
+    for done, batch in enumerate(batches(cases, BATCH)):
+        if not done % PROGRESS_EVERY:
+            progress(f"{doing}: {done * BATCH:,} done" if done else doing)
+        yield batch
 
 
 class Joined:
@@ -105,6 +115,8 @@ class Grouping:
         kept = kept_attributes(ledger, actor, cases, purpose)
         table = tables.read(kept) if kept.width else None
         if table is None or not all(map(table.has, self.columns)):
+            if self.joined:
+                self.joined.table.require(self.columns)
             raise InputError(
                 f"The ledger keeps {', '.join(kept.columns) or 'no protected attribute'} for these decisions, and "
                 f"{', '.join(self.columns)} is needed. Give a file of ids and attributes with --join FILE."

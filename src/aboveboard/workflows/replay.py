@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from aboveboard import tables
 from aboveboard.errors import InputError
 from aboveboard.ledger import Case, Ledger, StorageError
-from aboveboard.ledger.database import batches
 from aboveboard.policy import Verdict
 from aboveboard.policy.inputs import Value
 from aboveboard.progress import Progress, silent
 from aboveboard.tables.amounts import NumberStyle, Percent
 from aboveboard.workflows.decide.record import DecisionRecord
-from aboveboard.workflows.past import BATCH, Scope
+from aboveboard.workflows.past import Scope, in_batches
 from aboveboard.workflows.release import Release, load_release
 
 MOST_LISTED = 1000
@@ -51,8 +50,8 @@ def replay(
 ) -> Replay:
     """`entries` stand in for the scope. Nothing is written, and one batch is in memory at a time."""
     result, releases = Replay(), functools.lru_cache(maxsize=16)(functools.partial(load_release, ledger))
-    for batch in batches(ledger.cases.get_many(entries) if entries else (scope or Scope()).cases(ledger), BATCH):
-        progress(f"Replaying from decision {result.decisions + 1:,}")
+    chosen = ledger.cases.get_many(entries) if entries else (scope or Scope()).cases(ledger)
+    for batch in in_batches(chosen, progress, "Replaying"):
         by_release, found = defaultdict(list), []
         for case in filter(lambda case: not case.erased, batch):
             by_release[case.release].append(case)

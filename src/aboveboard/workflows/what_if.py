@@ -13,16 +13,16 @@ from aboveboard.errors import InputError
 from aboveboard.fairness.disparity import Comparison, compare_groups
 from aboveboard.fairness.groups import Attribute
 from aboveboard.ledger import OUTCOMES, Case, Ledger
-from aboveboard.ledger.database import batches
 from aboveboard.ledger.lifecycle import OFFERS
 from aboveboard.policy import Decider, Verdict
 from aboveboard.policy.decider import take
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.scorer import load
 from aboveboard.workflows.decide.record import DecisionRecord
-from aboveboard.workflows.inventory import find_item, measures_loss, names_a_file
+from aboveboard.workflows.inventory import find_item, names_a_file
+from aboveboard.workflows.inventory_evidence import measures_loss
 from aboveboard.workflows.monitor_ledger import BOOKED
-from aboveboard.workflows.past import BATCH, Grouping, Joined, Scope
+from aboveboard.workflows.past import Grouping, Joined, Scope, in_batches
 from aboveboard.workflows.release import assemble_release, load_release
 from aboveboard.workflows.what_if_inputs import KeptCells
 
@@ -153,8 +153,7 @@ def _rows(
 ) -> pl.DataFrame:
     calibrated = functools.cache(lambda release: measures_loss(load_release(ledger, release).scorecard))
     frames, absent = [], set()
-    for done, batch in enumerate(batches(cases, BATCH)):
-        progress(f"Deciding again from application {done * BATCH + 1:,} of {len(cases):,}")
+    for batch in in_batches(cases, progress, "Deciding the past again"):
         frame, lacking = _batch(ledger, decider, batch, joined, calibrated)
         frames.append(frame)
         absent |= lacking
