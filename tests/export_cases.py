@@ -115,6 +115,7 @@ def levels():
     texts = [level for group in groups for level in group]
     texts += ["RENT", " rent\t", "rent\u00a0", "1.0", "1.", "2.50", "-3.00", "7", "007.0", ".50", "0.50", "100.0", "10"]
     texts += ["élan", "E\u0301LAN", "elan", "дом", "οδος", "a b", "ab", "01.5", "0.0", "-0.0", "1.2", "TRUE", "boat"]
+    texts += [ODD_TEXT.replace("'", "\u2019").replace('"', "\u201c"), "a\u00a0 b", "\u20133"]
     texts += ["", " ", "NA", "n/a", "#N/A", "NaN", "null", "None", None]
     lookup = Lookup(values={"00501": 1.0, "07030": 2.0, "90210": 3.5, "10001": None}, width=5)
     features = [

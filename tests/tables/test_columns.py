@@ -189,3 +189,7 @@ def test_what_is_not_a_table_is_refused():
         read(pd.DataFrame([[1, 2]], columns=["a", "a"]))
     with pytest.raises(InputError, match="A list is not a table"):
         read([1])
+
+
+def test_punctuation_that_an_office_program_changed_is_the_same_level():
+    assert level_key("O\u2019Neil\u00a0\u2013 \u201cRetail\u201d") == level_key('O\'Neil - "Retail"')

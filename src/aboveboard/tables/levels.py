@@ -15,6 +15,10 @@ _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 _DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9][0-9]*),[0-9]+|-?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
 _LARGEST_LOOKUP = 1 << 16
 
+TYPED_AS = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2013": "-", "\u2014": "-", "\u00a0": " "}
+"""The curly quotes, dashes and fixed space that office programs put in place of what was typed."""
+_TO_TYPED = str.maketrans(TYPED_AS)
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:
@@ -30,7 +34,7 @@ def level_key(value: object) -> str | None:
     text = cell_text(value)
     if text is None:
         return None
-    key = unicodedata.normalize("NFC", text.strip().lower())
+    key = unicodedata.normalize("NFC", text.strip().lower().translate(_TO_TYPED))
     if _DECIMAL.fullmatch(key):
         key = key.rstrip("0").removesuffix(".")
     return None if key in MISSING_MARKERS else key

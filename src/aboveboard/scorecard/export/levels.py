@@ -2,10 +2,10 @@
 
 import bisect
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from aboveboard.scorecard.card import Feature
-from aboveboard.tables import MISSING_MARKERS
+from aboveboard.tables import MISSING_MARKERS, TYPED_AS
 
 MARKERS = sorted(MISSING_MARKERS)
 PADDING = " \t\n\r\u00a0"
@@ -39,11 +39,12 @@ def capitals(keys: Iterable[str]) -> dict[str, str]:
     }
 
 
-def compositions(keys: Iterable[str]) -> dict[str, str]:
-    """Each accented letter in the keys, under its spelling as a letter and separate accents. The longest come first."""
+def respellings(keys: Collection[str]) -> dict[str, str]:
+    """Other spellings of the keys' characters: a letter and separate accents, longest first, and fancy punctuation."""
+    fancy = {mark: typed for mark, typed in TYPED_AS.items() if any(typed in key for key in keys)}
     spelled = {unicodedata.normalize("NFD", letter): letter for letter in _letters(keys)}
     accented = [parts for parts in spelled if len(parts) > 1 and unicodedata.combining(parts[-1])]
-    return {parts: spelled[parts] for parts in sorted(accented, key=lambda parts: (-len(parts), parts))}
+    return {parts: spelled[parts] for parts in sorted(accented, key=lambda parts: (-len(parts), parts))} | fancy
 
 
 def _letters(keys: Iterable[str]) -> set[str]:

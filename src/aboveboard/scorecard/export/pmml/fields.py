@@ -83,7 +83,7 @@ class Fields:
         known = {_as_java_prints(key): place for key, place in known.items()} | known
         padding = f"[{levels.PADDING}]+"
         text = call("lowercase", replace(_text(str(feature.column)), f"^{padding}|{padding}$", ""))
-        for parts, letter in levels.compositions(known).items():
+        for parts, letter in levels.respellings(known).items():
             text = field(self._derive(f"text of {feature.name}", replace(text, parts, letter), "string"))
         text = replace(replace(text, rf"^({_WHOLE})\.0+$", "$1"), rf"^({_WHOLE}\.[0-9]*[1-9])0+$", "$1")
         text = field(self._derive(f"text of {feature.name}", text, "string"))

@@ -94,7 +94,7 @@ class Bins:
         query, dialect = self._query, self._dialect
         spelling = dialect.spelling.format(f"{SOURCE}.{dialect.name(column)}")
         text = query.read("text", dialect.trim(spelling, levels.PADDING), column)
-        lowered = self._replaced(f"LOWER({self._replaced(text, levels.capitals(keys))})", levels.compositions(keys))
+        lowered = self._replaced(f"LOWER({self._replaced(text, levels.capitals(keys))})", levels.respellings(keys))
         text = query.let("text", lowered)
         unsigned = query.let("text", case([(f"{text} LIKE '-%'", f"SUBSTR({text}, 2)")], text))
         is_decimal = (

@@ -80,8 +80,8 @@ class Workings:
             if len(small) > 1:  # LOWER goes letter for letter
                 text = f"SUBSTITUTE({text},{quoted(capital)},{quoted(small)})"
         text = step(f'IF(ISNA({cell}),"",IF(ISLOGICAL({cell}),IF({cell},"true","false"),LOWER({text})))', "lower case")
-        for parts, letter in levels.compositions(known).items():
-            text = step(f"SUBSTITUTE({text},{quoted(parts)},{quoted(letter)})", f"with {letter} as one letter")
+        for parts, letter in levels.respellings(known).items():
+            text = step(f"SUBSTITUTE({text},{quoted(parts)},{quoted(letter)})", f"with one spelling of {letter}")
         spaced = text
         for character in levels.PADDING.strip(" "):
             spaced = f'SUBSTITUTE({spaced},_xlfn.UNICHAR({ord(character)})," ")'
