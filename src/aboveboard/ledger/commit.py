@@ -81,9 +81,10 @@ class Commit:
         """The case with this transaction's changes."""
         return self._cases.get(case.entry, case)
 
-    def follow(self, case: Case, kind: str, facts: Facts, key: bytes = b"", parts: Sequence[bytes] = ()) -> int:
-        """An entry that continues a case, with `parts` sealed under its key."""
-        case, facts_json, actor_json = self.current(case), canonical(facts), self.actor_for(kind)
+    def follow(self, case: Case, kind: str, facts: Facts | str, key: bytes = b"", parts: Sequence[bytes] = ()) -> int:
+        """An entry that continues a case, with `parts` sealed under its key. `facts` may be canonical JSON."""
+        case, actor_json = self.current(case), self.actor_for(kind)
+        facts_json = facts if isinstance(facts, str) else canonical(facts)
         try:
             standing = lifecycle.advance(case[IDENTITY_FIELDS:], kind, actor_json, facts_json)
         except InputError as error:

@@ -31,7 +31,8 @@ def stream(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], size: 
     cursors, driver = connection.info["cursors"], _driver(connection)
     cursor = driver.cursor() if _is_sqlite(connection) else driver.cursor(f"rows_{len(cursors)}", binary=True)
     cursors.append(cursor)
-    cursor.execute(str(compiled), [compiled.params[name] for name in compiled.positiontup or ()])
+    values = compiled.params  # built afresh on each access
+    cursor.execute(str(compiled), [values[name] for name in compiled.positiontup or ()])
     return itertools.chain.from_iterable(iter(lambda: cursor.fetchmany(size), []))
 
 

@@ -21,6 +21,7 @@ from aboveboard.ledger.vault import ATTRIBUTES, KEY_BYTES, pledge
 
 NOTICE_PERIOD = dt.timedelta(days=30)
 """12 CFR 1002.9(a)(1)."""
+_REPORTED = canonical({"source": "reported"})
 _REVISIONS = sa.select(schema.cases).where(schema.cases.c.subject.in_(sa.bindparam("subjects")))
 _NEWEST = sa.select(schema.cases).filter_by(erasure=None).order_by(schema.cases.c.entry.desc()).limit(1)
 
@@ -92,7 +93,7 @@ def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[
         contents[case.entry] = decision.application
         commit.new_keys.append((case.entry, key, parties))
         if decision.protected:
-            commit.follow(case, ATTRIBUTES, {"source": "reported"}, key, [decision.protected])
+            commit.follow(case, ATTRIBUTES, _REPORTED, key, [decision.protected])
         receipts.append(Receipt(case, True))
     if len(known) == len(set(subjects)):
         return receipts

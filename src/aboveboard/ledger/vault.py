@@ -28,6 +28,7 @@ class Vault:
     def __init__(self, home: Path) -> None:
         self._home = home
         self._secrets: dict[str, bytes] = {}
+        self._starts: dict[tuple[str, bytes], blake2b] = {}
 
     def create(self) -> None:
         for name in SECRETS:
@@ -56,11 +57,18 @@ class Vault:
         return self._lookup(party_id, b"party")
 
     def _lookup(self, text: str, purpose: bytes) -> str:
-        return blake2b(text.encode(), key=self.secret(APPLICATIONS), person=purpose, digest_size=16).hexdigest()
+        return self._keyed(text.encode(), APPLICATIONS, purpose, 16).hex()
+
+    def _keyed(self, content: bytes, secret: str, purpose: bytes, size: int) -> bytes:
+        """Copying a hash that is already keyed is quicker than keying a new one."""
+        if (start := self._starts.get((secret, purpose))) is None:
+            start = self._starts[secret, purpose] = blake2b(key=self.secret(secret), person=purpose, digest_size=size)
+        hashed = start.copy()
+        hashed.update(content)
+        return hashed.digest()
 
     def _cipher(self, key: bytes, kind: str) -> AESGCM:
-        secret = self.secret(PROTECTED if kind == ATTRIBUTES else APPLICATIONS)
-        return AESGCM(blake2b(key, key=secret, person=b"seal", digest_size=KEY_BYTES).digest())
+        return AESGCM(self._keyed(key, PROTECTED if kind == ATTRIBUTES else APPLICATIONS, b"seal", KEY_BYTES))
 
     def seal(self, key: bytes, kind: str, parts: Sequence[bytes]) -> bytes:
         nonce = os.urandom(NONCE_BYTES)

@@ -19,7 +19,7 @@ from aboveboard.workflows.decide.applications import Applications, Plain, differ
 from aboveboard.workflows.decide.record import result_bytes, verdict_of
 from aboveboard.workflows.release import Release
 
-ROWS_PER_COMMIT = 10_000
+ROWS_PER_COMMIT = 25_000
 
 
 class HaltedError(InputError):
