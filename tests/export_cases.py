@@ -11,7 +11,7 @@ import portfolios
 from aboveboard import formulas
 from aboveboard.scorecard.assembly import assemble
 from aboveboard.scorecard.card import Bin, Feature, Lookup, NumberInput, Pair, Tables, Wording
-from aboveboard.scorecard.points_table_bins import just_above
+from aboveboard.scorecard.points_table.bins import just_above
 from aboveboard.scorecard.sample import read_sample
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.tables import level_key

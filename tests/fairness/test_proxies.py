@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 import aboveboard
 from aboveboard import demo
 from aboveboard.errors import InputError
-from aboveboard.fairness.proxies_auc import Contrast
-from aboveboard.fairness.proxies_cells import level_cells
+from aboveboard.fairness.proxies.auc import Contrast
+from aboveboard.fairness.proxies.cells import level_cells
 from aboveboard.workflows.demo import write_inputs
 
 FEATURES = {"mild": "rises", "strong": "rises", "district": "category", "broker": "category"}

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from aboveboard import InputError, Scorecard, tables
 from aboveboard.scorecard.assembly import assemble
 from aboveboard.scorecard.card import Bin
-from aboveboard.scorecard.points_table import points_frame, read_sheet
-from aboveboard.scorecard.points_table_bins import Code, Notation, Span, bin_text, level_parts, number_parts
-from aboveboard.scorecard.points_table_features import end_of, start_of
-from aboveboard.scorecard.points_table_import import narrowed, tables_from
+from aboveboard.scorecard.points_table.bins import Code, Notation, Span, bin_text, level_parts, number_parts
+from aboveboard.scorecard.points_table.features import end_of, start_of
+from aboveboard.scorecard.points_table.importing import narrowed, tables_from
+from aboveboard.scorecard.points_table.rows import points_frame, read_sheet
 from aboveboard.scorecard.sample import read_sample
 
 INF = math.inf

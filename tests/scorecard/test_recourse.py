@@ -12,7 +12,7 @@ from aboveboard import InputError, Scorecard, tables
 from aboveboard.scorecard.assembly import assemble
 from aboveboard.scorecard.card import Bin, Pair
 from aboveboard.scorecard.outline import outline
-from aboveboard.scorecard.recourse_moves import percentiles_of
+from aboveboard.scorecard.recourse.moves import percentiles_of
 from aboveboard.scorecard.sample import read_sample
 
 COLUMNS, VALUES, CODE = "abcd", range(9), 4

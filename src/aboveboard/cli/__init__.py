@@ -1,9 +1,10 @@
 """The `aboveboard` command. Each subcommand parses, calls one function and prints, importing its work only when run."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import aboveboard
 from aboveboard.cli import (
@@ -30,7 +31,24 @@ from aboveboard.cli import (
 )
 from aboveboard.errors import InputError
 
+
+class _Summarised(TyperGroup):
+    """Help lists each command with the whole of its first sentence, where it would be clipped."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _summarise(self)
+
+
+def _summarise(group: TyperGroup) -> None:
+    for command in group.commands.values():
+        command.short_help = " ".join((command.help or "").split("\n\n")[0].split()).split(". ")[0].rstrip(".") + "."
+        if isinstance(command, TyperGroup):
+            _summarise(command)
+
+
 app = typer.Typer(
+    cls=_Summarised,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

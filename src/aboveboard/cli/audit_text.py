@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from aboveboard.cli.output import print_table
 from aboveboard.fairness.amounts import GroupAmount
 from aboveboard.fairness.proportions import Interval
-from aboveboard.workflows.audit_result import Audit, AuditedAttribute, AuditedGroup, Check
+from aboveboard.workflows.audit.result import Audit, AuditedAttribute, AuditedGroup, Check
 
 _INPUTS_SHOWN = 5
 _UNDEFINED = "-"

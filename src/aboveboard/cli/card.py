@@ -7,7 +7,7 @@ from aboveboard.cli import options
 from aboveboard.cli.output import note, print_json, print_table
 
 if TYPE_CHECKING:
-    from aboveboard.scorecard.points_table_changes import TableChange
+    from aboveboard.scorecard.points_table.changes import TableChange
     from aboveboard.validation.discrimination import Estimate
     from aboveboard.workflows.compare import Comparison
     from aboveboard.workflows.versions import NewVersion

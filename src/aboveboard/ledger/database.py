@@ -148,7 +148,9 @@ def _postgres(address: str) -> sa.Engine:
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         raise InputError("A database is named by a URL such as postgresql://USER@HOST/NAME. Leave it out for SQLite.")
     if not importlib.util.find_spec("psycopg"):
-        raise InputError("PostgreSQL needs the extra `postgres`. In Aboveboard's folder, run: pip install '.[postgres]'")
+        raise InputError(
+            "PostgreSQL needs the extra `postgres`. In Aboveboard's folder, run: pip install '.[postgres]'"
+        )
     engine = sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
         paramstyle="format",

@@ -16,7 +16,7 @@ from aboveboard.fairness.alternatives.record import OnFittedRows, OnHoldout, Row
 from aboveboard.fairness.alternatives.search import Search, Trial
 from aboveboard.fairness.disparity import SMALLEST_GROUP
 from aboveboard.fairness.groups import attributes_of
-from aboveboard.fairness.proxies_findings import remarks_on
+from aboveboard.fairness.proxies.findings import remarks_on
 from aboveboard.fairness.screening import names_groups
 from aboveboard.files import write_files
 from aboveboard.progress import Progress, silent

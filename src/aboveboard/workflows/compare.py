@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from aboveboard.errors import InputError
 from aboveboard.scorecard.assembly import population_weights
 from aboveboard.scorecard.inputs import Floats
-from aboveboard.scorecard.points_table_changes import TableChange, table_changes
+from aboveboard.scorecard.points_table.changes import TableChange, table_changes
 from aboveboard.scorecard.sample import Sample, split_sample
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import load_spec

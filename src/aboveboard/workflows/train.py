@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from aboveboard.errors import InputError
-from aboveboard.fairness.gate import Gate, Measured
-from aboveboard.fairness.proxies import Gated, ProxyGate
-from aboveboard.fairness.proxies_findings import remarks_on
+from aboveboard.fairness.proxies.findings import remarks_on
+from aboveboard.fairness.proxies.gate import Gated, ProxyGate
+from aboveboard.fairness.proxies.record import Gate, Measured
 from aboveboard.fairness.screening import screen, without
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.sample import Split, split_sample

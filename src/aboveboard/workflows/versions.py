@@ -6,16 +6,16 @@ from typing import Any
 
 from aboveboard import tables as table_files
 from aboveboard.errors import InputError
-from aboveboard.fairness.proxies import ProxyGate
+from aboveboard.fairness.proxies.gate import ProxyGate
 from aboveboard.fairness.screening import screen
 from aboveboard.files import refuse_overwriting
 from aboveboard.reports.formats import exclusions
 from aboveboard.scorecard import storage
 from aboveboard.scorecard.assembly import assemble
 from aboveboard.scorecard.card import Calibration, Version
-from aboveboard.scorecard.points_table import points_frame, read_sheet
-from aboveboard.scorecard.points_table_changes import TableChange, table_changes
-from aboveboard.scorecard.points_table_import import narrowed, tables_from
+from aboveboard.scorecard.points_table.changes import TableChange, table_changes
+from aboveboard.scorecard.points_table.importing import narrowed, tables_from
+from aboveboard.scorecard.points_table.rows import points_frame, read_sheet
 from aboveboard.scorecard.sample import Split, split_sample
 from aboveboard.scorecard.scorer import Scorecard, load
 from aboveboard.scorecard.spec import Spec, load_spec

@@ -12,7 +12,7 @@ from aboveboard.fairness.disparity import SMALLEST_GROUP
 from aboveboard.fairness.groups import Attribute, Floats
 from aboveboard.fairness.means import group_means
 from aboveboard.fairness.proportions import CONFIDENCE, Interval
-from aboveboard.fairness.proxies_auc import effective_rows
+from aboveboard.fairness.proxies.auc import effective_rows
 
 
 @dataclass(frozen=True)

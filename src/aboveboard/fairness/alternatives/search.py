@@ -14,7 +14,7 @@ from aboveboard.fairness.alternatives.approvals import Ratio, approve, ratios
 from aboveboard.fairness.alternatives.penalty import Gap, Penalty, gap_of
 from aboveboard.fairness.alternatives.record import Method
 from aboveboard.fairness.groups import Floats
-from aboveboard.fairness.proxies import ProxyGate
+from aboveboard.fairness.proxies.gate import ProxyGate
 from aboveboard.progress import Progress
 from aboveboard.scorecard.assembly import population_weights
 from aboveboard.scorecard.card import Version

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic_core import to_json
 
 from aboveboard.fairness.disparity import Comparison
-from aboveboard.fairness.gate import Gate
+from aboveboard.fairness.proxies.record import Gate
 from aboveboard.fairness.score_gap import ScoreGap
 from aboveboard.reports.model.card_facts import CardFacts
 from aboveboard.reports.model.findings import Finding

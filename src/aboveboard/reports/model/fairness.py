@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aboveboard.fairness.disparity import GroupRate
-from aboveboard.fairness.gate import Gate, Measured
+from aboveboard.fairness.proxies.record import Gate, Measured
 from aboveboard.fairness.score_gap import ScoreGap
 from aboveboard.reports.document import (
     Bar,

@@ -13,7 +13,7 @@ import numpy as np
 
 from aboveboard.scorecard.card import Tables
 from aboveboard.scorecard.inputs import Floats
-from aboveboard.scorecard.recourse_moves import Moves, Whole
+from aboveboard.scorecard.recourse.moves import Moves, Whole
 
 FIRST_KEPT = 100
 MOST_KEPT = 4000

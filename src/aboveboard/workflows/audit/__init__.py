@@ -17,10 +17,10 @@ from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.sample import read_weights
 from aboveboard.scorecard.scorer import Scorecard, load
 from aboveboard.scorecard.spec import EstimatedRace, Protected
-from aboveboard.workflows.audit_cases import Cases, Mask, read_cases, read_sides
-from aboveboard.workflows.audit_measures import Evidence, measure
-from aboveboard.workflows.audit_request import Request
-from aboveboard.workflows.audit_result import Audit, Check
+from aboveboard.workflows.audit.cases import Cases, Mask, read_cases, read_sides
+from aboveboard.workflows.audit.measures import Evidence, measure
+from aboveboard.workflows.audit.request import Request
+from aboveboard.workflows.audit.result import Audit, Check
 
 _OUTCOME_OPTIONS: tuple[str, str] | None = ("--favorable", "--unfavorable")
 

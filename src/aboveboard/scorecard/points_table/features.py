@@ -12,8 +12,7 @@ from aboveboard.errors import InputError
 from aboveboard.scorecard import binning, wording
 from aboveboard.scorecard.card import MAX_BINS, Bin, Feature
 from aboveboard.scorecard.inputs import ZERO_DIVISOR_SIZE, Floats
-from aboveboard.scorecard.points_table import Cell, Row
-from aboveboard.scorecard.points_table_bins import (
+from aboveboard.scorecard.points_table.bins import (
     Code,
     Notation,
     Part,
@@ -24,6 +23,7 @@ from aboveboard.scorecard.points_table_bins import (
     span_label,
     span_of,
 )
+from aboveboard.scorecard.points_table.rows import Cell, Row
 from aboveboard.scorecard.spec import FeatureSpec
 from aboveboard.tables import NumberStyle, Table
 

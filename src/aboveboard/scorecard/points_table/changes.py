@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from aboveboard.scorecard.card import Tables
-from aboveboard.scorecard.points_table import BASE, slot_texts
-from aboveboard.scorecard.points_table_bins import bin_text
+from aboveboard.scorecard.points_table.bins import bin_text
+from aboveboard.scorecard.points_table.rows import BASE, slot_texts
 
 
 @dataclass(frozen=True)

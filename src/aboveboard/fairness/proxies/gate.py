@@ -9,11 +9,11 @@ import numpy as np
 from aboveboard.errors import InputError
 from aboveboard.fairness import screening
 from aboveboard.fairness.disparity import SMALLEST_GROUP
-from aboveboard.fairness.gate import Comparison, Gate, Measured, Separation, Verdict, WithinGroup
 from aboveboard.fairness.groups import Attribute, Floats, attributes_of
-from aboveboard.fairness.proxies_auc import Contrast, shuffled_ranks
-from aboveboard.fairness.proxies_cells import Cells, Codes, input_cells, pair_cells
-from aboveboard.fairness.proxies_findings import cause_of, findings_of, summary_of
+from aboveboard.fairness.proxies.auc import Contrast, shuffled_ranks
+from aboveboard.fairness.proxies.cells import Cells, Codes, input_cells, pair_cells
+from aboveboard.fairness.proxies.findings import cause_of, findings_of, summary_of
+from aboveboard.fairness.proxies.record import Comparison, Gate, Measured, Separation, Verdict, WithinGroup
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.fitting.descent import Tilt
 from aboveboard.scorecard.sample import Sample

@@ -10,9 +10,9 @@ from aboveboard.scorecard import engine
 from aboveboard.scorecard.card import MAX_SLOTS, Feature, Pair, Tables
 from aboveboard.scorecard.inputs import InputReader
 from aboveboard.scorecard.outline import outline
-from aboveboard.scorecard.points_table import Cell, Row, Sheet
-from aboveboard.scorecard.points_table_bins import GROUP_OF, Code, Span
-from aboveboard.scorecard.points_table_features import FeatureReader, end_of, off_scale_place, start_of
+from aboveboard.scorecard.points_table.bins import GROUP_OF, Code, Span
+from aboveboard.scorecard.points_table.features import FeatureReader, end_of, off_scale_place, start_of
+from aboveboard.scorecard.points_table.rows import Cell, Row, Sheet
 from aboveboard.scorecard.sample import Sample
 from aboveboard.scorecard.spec import Spec
 from aboveboard.tables import NumberStyle

@@ -8,8 +8,8 @@ from typing import Any
 from aboveboard.errors import InputError, suggestion
 from aboveboard.scorecard.card import NumberInput, Tables
 from aboveboard.scorecard.reasons import joined
-from aboveboard.scorecard.recourse_moves import Moves, Situation
-from aboveboard.scorecard.recourse_search import Choice, Search, in_search_order
+from aboveboard.scorecard.recourse.moves import Moves, Situation
+from aboveboard.scorecard.recourse.search import Choice, Search, in_search_order
 from aboveboard.scorecard.scorer import Scorecard
 
 MOST_OPTIONS = 3

@@ -14,7 +14,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from aboveboard.fairness.groups import Floats
-from aboveboard.fairness.proxies_cells import Cells, Codes
+from aboveboard.fairness.proxies.cells import Cells, Codes
 from aboveboard.scorecard.fitting.patterns import find_patterns
 
 FOLDS = 5

@@ -9,7 +9,7 @@ from aboveboard.fairness.proportions import CONFIDENCE, Interval
 from aboveboard.fairness.repayment import GroupCalibration
 from aboveboard.fairness.score_gap import Counterfactual, ScoreGap
 from aboveboard.validation.discrimination import Estimate
-from aboveboard.workflows.audit_cases import LeftOut
+from aboveboard.workflows.audit.cases import LeftOut
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import get_args
 
 from aboveboard.fairness.bases import Basis, Caution, basis_of, caution_of, describes_area
 from aboveboard.fairness.disparity import SMALLEST_GROUP
-from aboveboard.fairness.gate import Finding, Gate, Measured, Separation, Severity
+from aboveboard.fairness.proxies.record import Finding, Gate, Measured, Separation, Severity
 from aboveboard.fairness.screening import columns_read, is_raw_area
 from aboveboard.scorecard.card import Feature, Tables
 from aboveboard.scorecard.spec import Spec

@@ -12,7 +12,7 @@ from aboveboard import tables as table_files
 from aboveboard.errors import InputError, suggestion
 from aboveboard.scorecard import wording
 from aboveboard.scorecard.card import MAX_POINTS, Feature, Tables
-from aboveboard.scorecard.points_table_bins import CONTINUED, GROUP_OF, bin_text, levels_text
+from aboveboard.scorecard.points_table.bins import CONTINUED, GROUP_OF, bin_text, levels_text
 from aboveboard.scorecard.spec import Spec
 from aboveboard.tables import Table
 

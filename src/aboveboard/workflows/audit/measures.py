@@ -16,8 +16,8 @@ from aboveboard.fairness.score_gap import Counterfactual, score_gaps
 from aboveboard.scorecard.engine import Bins
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.validation.discrimination import auc_interval
-from aboveboard.workflows.audit_cases import Mask
-from aboveboard.workflows.audit_result import AuditedAttribute, AuditedGroup
+from aboveboard.workflows.audit.cases import Mask
+from aboveboard.workflows.audit.result import AuditedAttribute, AuditedGroup
 
 Measures = dict[str, dict[str, Any]]
 """By the name of a field of `AuditedGroup`, then by group."""

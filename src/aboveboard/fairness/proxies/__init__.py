@@ -1,0 +1,1 @@
+"""Finding inputs and pairs that stand in for a protected group."""

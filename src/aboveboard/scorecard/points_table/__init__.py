@@ -1,0 +1,1 @@
+"""A card as the table of points that people read, edit and bring from elsewhere."""
