@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from aboveboard.fairness import gate
 from aboveboard.fairness.disparity import Comparison, GroupRate, is_below
+from aboveboard.fairness.proxies import record as gate
 from aboveboard.reports.formats import count, counted, listed, number, percent, span
 from aboveboard.reports.model.background import LENDERS_ENTRIES
 from aboveboard.reports.model.facts import Disparities, Facts
