@@ -10,3 +10,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def specialised(function: Function, *arguments: Any) -> Function:
+    """A compiled function for arguments of exactly these types, which it then no longer checks on each call."""
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))

@@ -1,7 +1,7 @@
 """`Scorecard`: a certified card, ready to score."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from aboveboard import tables as table_files
 from aboveboard.errors import InputError
 from aboveboard.files import write_files
+from aboveboard.jit import specialised
 from aboveboard.scorecard import engine, kernel, packing, storage
 from aboveboard.scorecard.card import MAX_FEATURES, Card, Method, Population
 from aboveboard.scorecard.certificate import certify
@@ -80,9 +81,8 @@ class Scorecard:
     ) -> Score:
         """Score one applicant, given by column name. A missing value is None; an absent column is an error."""
         values, flags = self.reader.read_one(applicant)
-        said = kernel.score_one(
-            np.array(values, np.float64), _checked(reasons), self._binning, self._points, self._reasoning(method)
-        ).tolist()
+        row, reasoning = np.array(values, np.float64), self._reasoning(method)
+        said = self._score_row(row, _checked(reasons), self._binning, self._points, reasoning).tolist()
         score, sentences = int(said[0]), self.reason_plan.sentences
         if score not in self._pds:
             self._pds[score] = float(self.pd(np.array([score]))[0])
@@ -155,6 +155,10 @@ class Scorecard:
 
     def __reduce__(self) -> tuple[type[Self], tuple[Card]]:
         return type(self), (Card.model_validate(self.card.model_dump()),)
+
+    @cached_property
+    def _score_row(self) -> Callable[..., NDArray[np.float64]]:
+        return specialised(kernel.score_one, np.empty(1), 1, self._binning, self._points, self._reasoning(None))
 
     @cached_property
     def _frames(self) -> FrameBuilder:
