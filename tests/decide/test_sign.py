@@ -1,3 +1,5 @@
+import contextlib
+import sqlite3
 from decimal import Decimal
 
 import lenders
@@ -141,3 +143,43 @@ def test_the_queue_shows_the_most_urgent_first(lender, decided):
     cases = lender.run("queue", "--most", 400, "--json").json["cases"]
     assert [case["due"] for case in cases] == sorted(case["due"] for case in cases)
     assert "score: gray" in lender.run("queue", "--only", "refer").out
+
+
+def test_a_request_within_its_bands_limit_passed_the_score_and_is_denied_for_the_reviewers_reasons_alone(lender):
+    lender.approve(lenders.policy_with(('599\noutcome = "refer"', '599\noutcome = "counteroffer"\nmax_amount = 5e6')))
+    decided = lender.decide(lenders.applications(400)).frame
+    entry = first(decided.filter(pl.col("score") < 600), "approve")
+    assert lender.run("sign", entry, "--outcome", "decline", *WHY, *TELL).code == 0
+    assert sources(lender.standing(entry)) == ["reviewer"]
+
+
+@pytest.mark.parametrize(
+    ("ruling", "complaint"),
+    [
+        (("decline", "--tell", "size"), "did not refer this case"),
+        (("decline", "--tell", "enquires"), "Did you mean 'enquiries'"),
+        (("counteroffer", *TELL, "--amount", "90000000"), "asked for less"),
+    ],
+)
+def test_a_slip_that_the_letter_would_print_is_refused(lender, decided, ruling, complaint):
+    entry = first(decided.filter(pl.col("fired").fill_null("") == ""), "refer", "score")
+    assert complaint in lender.run("sign", entry, *WHY, "--outcome", *ruling).err
+    assert not lender.standing(entry).final
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE cases SET outcome = 'approve' WHERE entry = ?",
+        "UPDATE cases SET proposed = 'approve', outcome = 'approve' WHERE entry = ?",
+        "DELETE FROM entries WHERE number = ?",
+    ],
+)
+def test_nobody_signs_or_is_told_what_the_log_does_not_say(lender, decided, change):
+    entry = first(decided, "decline")
+    with contextlib.closing(sqlite3.connect(lender.home / "ledger.db")) as database, database:
+        database.execute(change, [entry])
+    extract = "ledger", "extract", "-o", lender.folder / "extract.csv"
+    for command in (("sign", entry), ("sign", "--all"), ("notice", entry), ("queue", entry), extract):
+        ran = lender.run(*command)
+        assert (ran.code, "ledger verify" in ran.err) == (2, True), command

@@ -132,3 +132,14 @@ def test_one_bad_row_is_named_and_nothing_is_recorded(branch, days_later, tmp_pa
 def test_a_file_needs_dates_so_that_a_second_run_changes_nothing(branch, tmp_path):
     (file := tmp_path / "events.csv").write_text(f"entry,event\n{branch.decide('approve')},booked\n")
     assert "date" in branch.run("record", "--file", file).err
+
+
+def test_an_appeal_gives_no_more_time_for_a_notice_that_is_owed(branch, days_later):
+    days_later(0)
+    entry = branch.decide("counteroffer")
+    assert branch.run("record", "mailed", entry, "--sent", "offer").code == 0
+    days_later(85)
+    assert branch.run("appeal", entry, "--grounds", "Sales have risen").code == 0
+    assert branch.run("sign", entry, "--reason", "No change", "--key", branch.lender.hire("Ada")).code == 0
+    days_later(91)
+    assert overdue(branch) == {entry: 1}

@@ -64,7 +64,7 @@ def test_declines_are_automatic_only_on_a_stated_authority():
     with pytest.raises(InputError, match="decline_authority"):
         decider(more="[automatic]\ndecline = true")
     allowed = decider(more='[automatic]\ndecline = true\ndecline_authority = "Board minute 12"')
-    assert "Board minute 12" in " ".join(warnings(allowed.policy, allowed.scorecard.card))
+    assert "Board minute 12" in warnings(allowed.policy, allowed.scorecard.card)[-1].text
 
 
 def test_pricing_on_expected_loss_needs_a_population_pd():
@@ -79,7 +79,7 @@ def test_what_needs_a_second_look_is_warned_of():
     found = decider(
         inputs, rule("part_time == 1 or zip_code == '00501' or sector == 'Retale'"), ("569", "568"), ("570", "569")
     )
-    said = " ".join(warnings(found.policy, found.scorecard.card))
+    said = " ".join(caution.text for caution in warnings(found.policy, found.scorecard.card))
     assert all(part in said for part in ("income type", "a small area", "Did you mean 'retail'", "declines below 569"))
 
 

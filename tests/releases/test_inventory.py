@@ -231,3 +231,22 @@ def test_bad_input_is_explained(desk, arguments, said):
 def _go_forward(monkeypatch, days):
     then = dt.datetime.now(dt.UTC) + dt.timedelta(days=days)
     monkeypatch.setattr(entry, "now", lambda: then.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
+
+
+def test_a_card_whose_reason_no_letter_may_give_is_refused_before_it_can_be_approved(desk):
+    card = lenders.scorecard().card
+    vague = card.model_dump_json().replace("is too low", "is below our internal standards")
+    desk.save(type(card).model_validate_json(vague))
+    before, added = desk.size(), desk.inventory("add", desk.policy)
+    assert (added.code, desk.size()) == (2, before)
+    assert "not a specific reason" in added.err
+    assert run("policy", "check", desk.policy).code == 1
+
+
+def test_what_letters_would_lack_is_shown_and_only_a_caution_of_fairness_blocks(desk):
+    authority = 'decline = true\ndecline_authority = "The board, under Regulation B"\n[notices]'
+    policy = desk.variant(('date = "bureau_date"\n', ""), ("[notices]", f"[automatic]\n{authority}"))
+    found = desk.inventory("add", policy).json["findings"]
+    assert [one["topic"] for one in found] == ["policy", "notices"]
+    assert found[1]["text"] in run("policy", "check", policy, "--json").json["warnings"]
+    desk.approve(policy)

@@ -65,14 +65,13 @@ def notice(
     from aboveboard.workflows import notice_files
     from aboveboard.workflows.home import acting
     from aboveboard.workflows.notice import Choices, Issuer
-    from aboveboard.workflows.record import case_of
 
     if templates:
         copied = notice_files.copy_templates(output := output or Path("templates"))
         return report({"files": copied}, f"Copied {len(copied)} files to {output}. Keep those that you edit.", as_json)
     with acting(home, key) as (ledger, actor):
         issuer, choices = Issuer(ledger, actor), Choices(language, reissue, with_reasons)
-        cases = list(dict.fromkeys([*(entries or ()), *(case_of(ledger, one) for one in application or ())]))
+        cases = list(dict.fromkeys([*(entries or ()), *map(ledger.cases.entry_of, application or ())]))
         if batch:
             with showing_progress() as progress:
                 done = notice_files.write_batch(issuer, cases, output, choices, again=again, progress=progress)

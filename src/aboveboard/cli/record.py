@@ -41,7 +41,7 @@ def record(
         raise InputError("Give an event and its cases, as in `record mailed 12`, or else --file FILE.")
     from aboveboard import tables
     from aboveboard.workflows.home import acting
-    from aboveboard.workflows.record import COLUMNS, Happening, case_of, read_events, record_events
+    from aboveboard.workflows.record import COLUMNS, Happening, read_events, record_events
 
     given = Happening(0, event.casefold(), on and on.date(), details, sent or "")
     with acting(home, key) as (ledger, actor):
@@ -51,7 +51,7 @@ def record(
                 note(remark)
             happenings = read_events(ledger, table, given)
         else:
-            cases = [*(entries or ()), *(case_of(ledger, one) for one in application or ())]
+            cases = [*(entries or ()), *map(ledger.cases.entry_of, application or ())]
             happenings = [given._replace(case=case) for case in cases]
         done = record_events(ledger, actor, happenings)
     text = f"Events recorded: {len(done.entries):,}."

@@ -3,7 +3,9 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,8 +14,8 @@ from aboveboard.errors import InputError
 from aboveboard.ledger import schema
 from aboveboard.ledger.database import batches, stream
 from aboveboard.ledger.entry import Entry
-from aboveboard.ledger.errors import ErasedError
-from aboveboard.ledger.lifecycle import ERASED, WAITING, Case
+from aboveboard.ledger.errors import ErasedError, NotFoundError, StorageError
+from aboveboard.ledger.lifecycle import ERASED, IDENTITY_FIELDS, WAITING, Case, advance, opening
 from aboveboard.ledger.store import Store, load_cases, load_entries
 from aboveboard.ledger.vault import ATTRIBUTES
 
@@ -61,6 +63,16 @@ class CaseReader:
     def of_application(self, application_id: str) -> list[Case]:
         """Every revision, lowest first."""
         return sorted(self.select(subject=self._store.vault.subject(application_id)), key=lambda case: case.revision)
+
+    def entry_of(self, application_id: str) -> int:
+        """The one revision that no other has replaced. Where several stand, it does not guess which is meant."""
+        cases = [case for case in self.of_application(application_id) if case.stage != "superseded"]
+        if not cases:
+            raise NotFoundError("No case has this application id. Ids must match exactly, zeros and all.")
+        if len(cases) > 1:
+            listed = ", ".join(f"{case.entry} (revision {case.revision}, {case.outcome})" for case in cases)
+            raise InputError(f"This application has the cases {listed}. Name one by its entry.")
+        return cases[0].entry
 
     def of_party(self, party_id: str) -> list[Case]:
         """The cases of a person or a business. An erased case can no longer be found this way."""
@@ -127,7 +139,7 @@ class CaseReader:
         for batch in batches(self.select() if cases is None else cases, 500):
             with self._store.log.reading() as connection:
                 files = list(self._opened(connection, batch, history))
-            yield from files
+            yield from map(_vouched_for, files) if history else files
 
     def _opened(self, connection: sa.Connection, cases: list[Case], history: bool) -> Iterator[CaseFile]:
         cases = [case for case in cases if not case.erased]
@@ -138,6 +150,8 @@ class CaseReader:
             if entry.kind != ATTRIBUTES:
                 later[entry.about].append(entry)
         for case in cases:
+            if case.entry not in entries:
+                raise StorageError(f"Entry {case.entry} is missing. Run `aboveboard ledger verify`.")
             entry, key = entries[case.entry], keys[case.entry]
             application_id, amount, application, result = self._store.unseal(entry, key)
             steps = tuple(_step(step, self._store.unseal(step, key)) for step in later.get(case.entry, ()))
@@ -147,6 +161,19 @@ class CaseReader:
     def _stream(self, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Case]:
         with self._store.log.reading() as connection:
             yield from map(Case._make, stream(connection, query))
+
+
+def _vouched_for(file: CaseFile) -> CaseFile:
+    """The view is not hashed, so nobody acts on a row that its entries never gave. It may be older than they are."""
+    standings = accumulate(
+        (step.entry for step in file.steps),
+        lambda standing, entry: advance(standing, entry.kind, entry.actor_json, entry.facts_json),
+        initial=opening(file.entry.actor_json, file.entry.facts_json),
+    )
+    with suppress(InputError):  # the entries themselves do not follow from one another
+        if file.case[IDENTITY_FIELDS:] in standings:
+            return file
+    raise StorageError(f"Case {file.case.entry} differs from the log. Run `aboveboard ledger verify`.")
 
 
 def _matching(fields: dict[str, Any]) -> list[sa.ColumnElement[bool]]:

@@ -87,12 +87,14 @@ class Cases(CaseReader):
             parts = reason.encode(), details, b"" if amount is None else str(amount).encode()
             for case in found:
                 # A new outcome, or the answer to an appeal, is owed a notice of its own.
-                due = case.due if case.state == "draft" or not case.notified else None
+                due = str(commit.today + NOTICE_PERIOD)
+                if case.due:  # one that is owed already never gets more time
+                    due = min(case.due, due) if case.notified else case.due
                 facts = {
                     "outcome": outcome or case.outcome,
                     "was": case.outcome,
                     "code": code if reason else None,
-                    "due": due or commit.today + NOTICE_PERIOD,
+                    "due": due,
                 }
                 commit.follow(case, "signed", facts, keys[case.entry], parts)
             signed = [commit.current(case) for case in found]

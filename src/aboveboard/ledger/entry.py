@@ -74,3 +74,8 @@ def canonical(facts: Facts) -> str:
 
 def now() -> str:
     return dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def today() -> dt.date:
+    """In UTC, by the clock that dates entries."""
+    return dt.date.fromisoformat(now()[:10])

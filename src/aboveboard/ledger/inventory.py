@@ -68,7 +68,7 @@ class Inventory:
 
     def in_force(self, product: str, day: dt.date | None = None) -> Item | None:
         """The release that decides a product today, or on a later day. Recording a decision checks this again."""
-        day = day or dt.date.fromisoformat(entries.now()[:10])
+        day = day or entries.today()
         return next(reversed(self._store.registry().catalog.candidates(product, day)), None)
 
     def register(

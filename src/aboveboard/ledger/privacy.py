@@ -76,7 +76,7 @@ class Privacy:
 
     def expired(self) -> Iterator[Case]:
         """The cases that nothing obliges the lender to keep."""
-        registry, today = self._store.registry(), dt.date.fromisoformat(entries.now()[:10])
+        registry, today = self._store.registry(), entries.today()
         return (case for case in self._cases.select(erased=False) if not _why_kept(case, registry, today))
 
     def erase(self, actor: Actor, cases: Iterable[int]) -> Erasure:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
+from typing import Literal, NamedTuple
 
 from aboveboard.errors import InputError, suggestion
 from aboveboard.fairness.bases import Basis, basis_of, caution_of, is_geography
@@ -18,6 +19,12 @@ from aboveboard.tables.source import folded
 MOST_FAULTS_SHOWN = 20
 AGE_OF_MAJORITY = 21
 """The highest in the United States."""
+
+
+class Caution(NamedTuple):
+    topic: Literal["fairness", "policy"]
+    """One of fairness must be answered before approval."""
+    text: str
 
 
 def refuse(faults: Iterable[str], origin: str) -> None:
@@ -81,9 +88,9 @@ def card_faults(policy: Policy, card: Card) -> Iterator[str]:
             yield f"{place}: to a rule, the special code {code:g} of {name!r} is missing. Write is_missing({name})."
 
 
-def warnings(policy: Policy, card: Card) -> list[str]:
+def warnings(policy: Policy, card: Card) -> list[Caution]:
     """What is lawful or right only in some circumstances."""
-    found = []
+    found, unfair = [], []
     if policy.cutoff is not None and card.cutoff != policy.cutoff:
         measured = "all applicants" if card.cutoff is None else f"a cut-off of {card.cutoff}"
         found.append(
@@ -95,9 +102,9 @@ def warnings(policy: Policy, card: Card) -> list[str]:
         formula, place = formula_of(text), f"The {title(part)}"
         for name in formula.columns:
             if caution := caution_of(name):
-                found.append(f"{place} reads {name!r}. Regulation B limits the use of {caution} (12 CFR 1002.6(b)).")
+                unfair.append(f"{place} reads {name!r}. Regulation B limits the use of {caution} (12 CFR 1002.6(b)).")
             if is_geography(name):
-                found.append(f"{place} reads {name!r}, a small area, which can stand in for race or national origin.")
+                unfair.append(f"{place} reads {name!r}, a small area, which can stand in for race or national origin.")
         for member in formula.memberships:
             for text in member.texts if member.name in levels else ():
                 if level_key(text) not in levels[member.name]:
@@ -105,7 +112,8 @@ def warnings(policy: Policy, card: Card) -> list[str]:
                     found.append(f"{place} names {text!r}, which the card never saw in {member.name!r}.{hint}")
     if policy.automatic.decline:
         found.append(f"Declines stand without a signature, on this authority: {policy.automatic.decline_authority}")
-    return list(dict.fromkeys(found))
+    cautions = [*(Caution("fairness", text) for text in unfair), *(Caution("policy", text) for text in found)]
+    return list(dict.fromkeys(cautions))
 
 
 def _levels(card: Card) -> dict[str, set[str]]:

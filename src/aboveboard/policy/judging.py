@@ -110,7 +110,8 @@ class Judge:
         terms = priced(amount, None if months is None else int(months), rate)
         if tier:
             terms = Terms(*terms[:4], tier.name, rank, len(self._policy.tiers))
-        gray = band.outcome in ("refer", "counteroffer") and not flags
+        # A request within its band's limits has passed the score.
+        gray = (band.outcome == "refer" or band in binding) and not flags
         missing = found.missing if outcome == "incomplete" else ()
         return Verdict(
             *(score, pd, flags, score_reasons, outcome, stage, band.name, gray),

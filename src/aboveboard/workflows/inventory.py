@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from aboveboard.errors import InputError
-from aboveboard.ledger import RELEASE, Actor, Description, Item, Ledger, entry, new_key
+from aboveboard.ledger import RELEASE, Actor, Description, Item, Ledger, new_key
+from aboveboard.ledger.entry import today
 from aboveboard.records import Record
 from aboveboard.workflows import inventory_evidence as evidence
 from aboveboard.workflows.release import Release, assemble_release
@@ -45,16 +46,11 @@ class Added(NamedTuple):
     notes: list[str]
 
 
-def today() -> dt.date:
-    """In UTC, as the ledger counts days."""
-    return dt.date.fromisoformat(entry.now()[:10])
-
-
 def add_release(ledger: Ledger, actor: Actor, release: Release, said: Stewardship | None = None) -> Added:
     """Register a release, its scorecard and its policy as drafts. What is there already is left as it is."""
     assert release.source, "a release that was loaded from the ledger is in it already"
     inventory, said, notes = ledger.inventory, said or Stewardship(), []
-    evidence.require_pd_for_pricing(release)
+    evidence.require_usable(release)
     report = evidence.report_of(release.scorecard, release.source.model_file.with_name("report.json"))
     (card_part, policy_part, whole), was_there = release.source.parts, inventory.get(release.hash)
     written = {key: text for key, text in report.documentation.items() if text}

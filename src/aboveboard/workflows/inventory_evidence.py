@@ -1,7 +1,6 @@
 """What a release's own files say about it: its report's findings, its lineage, and what it may be used for."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,11 @@ from pydantic import ConfigDict, Field
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import content_hash
-from aboveboard.policy.checks import warnings
+from aboveboard.policy.checks import refuse, warnings
 from aboveboard.records import Record
 from aboveboard.scorecard.scorer import Scorecard
+from aboveboard.workflows.letter_faults import letter_gaps, reason_faults
 from aboveboard.workflows.release import Release
-
-_OF_FAIRNESS = re.compile("Regulation B|national origin")
 
 
 class _Finding(Record):
@@ -40,7 +38,9 @@ class Report(Record):
     file_hash: str | None = None
 
 
-def require_pd_for_pricing(release: Release) -> None:
+def require_usable(release: Release) -> None:
+    """Refuses reasons that no letter may give, and prices that rest on a sample's `pd`."""
+    refuse(reason_faults(release), f"The scorecard {release.scorecard.card.name!r}")
     if len(release.policy.tiers) > 1 and not measures_loss(release.scorecard):
         raise InputError(
             f"The policy {release.policy.name!r} prices by risk, and its card's `pd` is not a population's rate of "
@@ -54,9 +54,8 @@ def measures_loss(scorecard: Scorecard) -> bool:
 
 
 def cautions(release: Release) -> list[tuple[str, str]]:
-    """The policy's warnings. Those about a restricted input or a proxy must be answered."""
-    found = warnings(release.policy, release.scorecard.card)
-    return [("fairness" if _OF_FAIRNESS.search(text) else "policy", text) for text in found]
+    """Findings, each a topic and a text. Those of fairness must be answered."""
+    return [*warnings(release.policy, release.scorecard.card), *(("notices", gap) for gap in letter_gaps(release))]
 
 
 def report_of(scorecard: Scorecard, path: Path) -> Report:

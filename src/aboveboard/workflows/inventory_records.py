@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from aboveboard.ledger import RELEASE, Item, Ledger
-from aboveboard.workflows.inventory import parts_of, today
+from aboveboard.ledger.entry import today
+from aboveboard.workflows.inventory import parts_of
 
 
 def listed(ledger: Ledger, item: Item) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import Actor, CaseFile, Ledger, Notice, Step
+from aboveboard.ledger.entry import today
 from aboveboard.notices.composer import Composer
 from aboveboard.notices.letter import Letter
 from aboveboard.notices.settings import Language
 from aboveboard.records import Record
 from aboveboard.workflows.decide.record import standing_of
 from aboveboard.workflows.notice_facts import facts_of
-from aboveboard.workflows.notice_overdue import today
 from aboveboard.workflows.release import Release, load_release
 
 

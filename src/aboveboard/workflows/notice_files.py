@@ -11,13 +11,13 @@ from aboveboard import tables
 from aboveboard.errors import InputError
 from aboveboard.files import replacing, write_files
 from aboveboard.ledger import Case, CaseFile, ErasedError, Ledger, folder
+from aboveboard.ledger.entry import today
 from aboveboard.notices import formats, pdf
 from aboveboard.notices.letter import Letter
 from aboveboard.notices.library import shipped_templates
 from aboveboard.notices.required import MOST_ADDRESS_LINES
 from aboveboard.progress import Progress, silent
 from aboveboard.workflows.notice import AS_USUAL, Choices, Issue, Issuer, kept_letters
-from aboveboard.workflows.notice_overdue import today
 
 NOTICES = "notices"
 MOST_IN_BATCH = 5_000

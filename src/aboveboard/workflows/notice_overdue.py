@@ -4,7 +4,7 @@ import datetime as dt
 from typing import NamedTuple
 
 from aboveboard.ledger import Ledger
-from aboveboard.ledger import entry as entries
+from aboveboard.ledger.entry import today
 
 
 class Owed(NamedTuple):
@@ -15,10 +15,6 @@ class Owed(NamedTuple):
     """0 on the last day, and below 0 before it."""
     waits_for: str
     """`signature` or `mailing`."""
-
-
-def today() -> dt.date:
-    return dt.date.fromisoformat(entries.now()[:10])
 
 
 def notices_owed(ledger: Ledger, within: int | None = None) -> list[Owed]:

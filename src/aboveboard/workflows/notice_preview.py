@@ -1,19 +1,16 @@
 """Trying a policy's letters before it is approved, since a decision keeps its release's wording for good."""
 
 import dataclasses
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from aboveboard.errors import InputError
 from aboveboard.files import refuse_overwriting, write_files
 from aboveboard.notices import pdf, samples
-from aboveboard.notices.composer import Composer
 from aboveboard.notices.facts import Kind
 from aboveboard.notices.settings import Language
-from aboveboard.policy.document import Always
-from aboveboard.policy.wording import wording_fault
-from aboveboard.workflows.release import Release, assemble_release
+from aboveboard.workflows.letter_faults import letter_gaps, reason_faults, reasons_of
+from aboveboard.workflows.release import assemble_release
 
 
 class Preview(NamedTuple):
@@ -42,31 +39,7 @@ def write_preview(policy: Path, output: Path, language: Language | None = None) 
     ]
     write_files({output: pdf.to_print_file([composer.compose(facts) for facts in made_up]).pdf})
     requests = [given.request for given in release.policy.inputs.values() if given.request]
-    phrases = dict.fromkeys([*_reasons(release), *requests])
+    phrases = dict.fromkeys([*reasons_of(release), *requests])
     untranslated = [phrase for phrase in phrases if not composer.wording(language).translates(phrase)]
-    faults = list(letter_faults(release))
+    faults = [*reason_faults(release), *letter_gaps(release)]
     return Preview(language, faults, untranslated, not (faults or (untranslated and settings.untranslated == "refuse")))
-
-
-def letter_faults(release: Release) -> Iterator[str]:
-    """What would stop letters, as far as the release alone shows."""
-    yield from filter(None, map(wording_fault, _reasons(release)))
-    parties = release.policy.application.parties
-    if not (parties and parties[0].name and parties[0].address):
-        yield "The first of [[application.parties]] needs `name` and `address`, or only drafts can be written."
-    for number, party in enumerate(parties, 1):
-        if (columns := party.bureau) is None or party.role == "business":
-            continue
-        discloses = columns.score and release.notices.score == "bureau"
-        needed = ("agency", "low", "high", "date", "key_factors") if discloses else ("agency",)
-        yield from (f"Party {number}'s bureau has no `{key}`. Add it." for key in needed if not getattr(columns, key))
-        if isinstance(columns.agency, Always):
-            try:
-                Composer(release.notices, release.templates).bureau(columns.agency.always)
-            except InputError as error:
-                yield str(error)
-
-
-def _reasons(release: Release) -> list[str]:
-    scored = [sentence.text for sentence in release.scorecard.reason_plan.sentences]
-    return [*(rule.reason for rule in release.policy.rules), *scored]

@@ -10,9 +10,10 @@ from aboveboard import tables
 from aboveboard.errors import InputError
 from aboveboard.files import write_files
 from aboveboard.ledger import OUTCOMES
-from aboveboard.policy import Decider, Evaluation, load_policy, warnings
+from aboveboard.policy import Decider, Evaluation, load_policy
 from aboveboard.policy.starter import starter_text
 from aboveboard.scorecard.scorer import load
+from aboveboard.workflows.inventory_evidence import cautions, require_usable
 from aboveboard.workflows.release import assemble_release
 
 
@@ -42,6 +43,7 @@ def check_policy(path: Path, applications: Path | None = None, **reading: Any) -
     try:
         release = assemble_release(path)
         decider = Decider(release.scorecard, release.policy, str(path))
+        require_usable(release)
     except InputError as error:
         return Checked(str(error).splitlines(), [])
     policy, card = release.policy, release.scorecard.card
@@ -54,7 +56,7 @@ def check_policy(path: Path, applications: Path | None = None, **reading: Any) -
         table = tables.read(applications, columns=decider.inputs.names, **reading)
         trial, notes = _counted(decider, decider.evaluate(table)), table.notes
     required = tuple(dict.fromkeys((policy.application.id, *decider.inputs.required)))
-    return Checked([], [*warnings(policy, card), *empty, *notes], release.hash, required, bands, trial)
+    return Checked([], [*(text for _, text in cautions(release)), *empty, *notes], release.hash, required, bands, trial)
 
 
 def _counted(decider: Decider, evaluation: Evaluation) -> dict[str, Any]:

@@ -10,10 +10,10 @@ import polars as pl
 
 from aboveboard.errors import InputError, suggestion
 from aboveboard.ledger import EVENTS, Actor, CaseFile, ConflictError, ErasedError, Event, Ledger, NotFoundError
+from aboveboard.ledger.entry import today
 from aboveboard.ledger.store import MAX_NUMBER
 from aboveboard.tables import Table
 from aboveboard.workflows.notice import kept_letters, since_signature
-from aboveboard.workflows.notice_overdue import today
 
 AFTER_OFFER = dt.timedelta(days=90)
 """12 CFR 1002.9(a)(1)(iv)."""
@@ -87,22 +87,12 @@ def read_events(ledger: Ledger, table: Table, defaults: Happening) -> list[Happe
         if name and defaults.name not in ("", name.casefold()):
             raise InputError(f"{table.place(row, 'event')} is not {defaults.name!r}. Name no event with this file.")
         try:
-            number = _entry(case) if key == "entry" else case_of(ledger, case)
+            number = _entry(case) if key == "entry" else ledger.cases.entry_of(case)
         except InputError as error:
             raise InputError(f"{table.place(row, key)}: {error}") from None
         said = name or defaults.name, day or defaults.day, details or defaults.details, sent or defaults.sent
         happenings.append(Happening(number, *said, table.place(row)))
     return happenings
-
-
-def case_of(ledger: Ledger, application: str) -> int:
-    """The one revision of an application that no other has replaced."""
-    cases = [case.entry for case in ledger.cases.of_application(application) if case.stage != "superseded"]
-    if not cases:
-        raise NotFoundError("No case has this application id. Ids must match exactly, zeros and all.")
-    if len(cases) > 1:
-        raise InputError(f"This application has the cases {', '.join(map(str, cases))}. Name one by its entry.")
-    return cases[0]
 
 
 class _History:

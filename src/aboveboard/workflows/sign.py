@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, StringConstraints
 
-from aboveboard.errors import InputError
-from aboveboard.ledger import OUTCOMES, Actor, Case, CaseFile, ConflictError, ErasedError, Ledger, NotFoundError
+from aboveboard.errors import InputError, suggestion
+from aboveboard.ledger import OUTCOMES, Actor, Case, CaseFile, ConflictError, ErasedError, Ledger
 from aboveboard.ledger.lifecycle import OFFERS
 from aboveboard.policy import Reason, Terms
 from aboveboard.policy.inputs import MAX_AMOUNT, MAX_TERM_MONTHS
@@ -40,12 +40,7 @@ class Signed(NamedTuple):
 
 
 def find_cases(ledger: Ledger, entries: Sequence[int], applications: Sequence[str]) -> list[int]:
-    """An application's id stands for its newest revision."""
-    found = list(entries)
-    for application in applications:
-        if not (revisions := ledger.cases.of_application(application)):
-            raise NotFoundError(f"No case is held for {application!r}. Ids must match exactly, zeros and all.")
-        found.append(revisions[-1].entry)
+    found = [*entries, *map(ledger.cases.entry_of, applications)]
     if not found:
         raise InputError("Say which case: give its entry's number, or --application ID.")
     return found
@@ -82,10 +77,12 @@ def sign_all(ledger: Ledger, actor: Actor, outcomes: Sequence[str] = ()) -> Sign
     drafts = [case for case in waiting if case.state == "draft" and case.outcome != "refer"]
     retired = {item.hash for item in ledger.inventory.items() if item.status == "retired"}
     current = [case for case in drafts if case.release not in retired]
-    above: set[int] = set()
-    if (limit := ledger.store.registry().roster.person(actor.name).limit) is not None:
-        offers = ledger.cases.decisions(case for case in current if case.outcome in OFFERS)
-        above = {file.case.entry for file in offers if file.amount is None or file.amount > limit}
+    limit = ledger.store.registry().roster.person(actor.name).limit
+    above = {
+        file.case.entry
+        for file in ledger.cases.decisions(current, history=True)  # which checks each against the log
+        if limit is not None and file.case.outcome in OFFERS and (file.amount is None or file.amount > limit)
+    }
     appeals = sum(case.state == "appealed" for case in waiting)
     left = {"referred": len(waiting) - len(drafts) - appeals, "appealed": appeals, "above_limit": len(above)}
     left["retired_release"] = len(drafts) - len(current)
@@ -161,17 +158,20 @@ def _review(ledger: Ledger, file: CaseFile, ruling: Ruling) -> Review:
         require(ruling.tell, "needs the reasons that the applicant will be told. Give each with --tell.")
     if outcome == "incomplete":
         require(ruling.ask or standing.missing or record.missing, "needs the missing items. Name each with --ask.")
-    reasons = tuple(dict.fromkeys(_reason(standing, text) for text in ruling.tell))
+    rules = [rule.name for rule in load_release(ledger, record.release).policy.rules] if ruling.tell else []
+    reasons = tuple(dict.fromkeys(_reason(standing, text, rules) for text in ruling.tell))
     terms = _terms(ledger, file, standing, outcome, ruling) if outcome in OFFERS and (changes or new_terms) else None
     return Review(reasons=reasons, missing=ruling.ask, terms=terms)
 
 
-def _reason(standing: Standing, text: str) -> Reason:
+def _reason(standing: Standing, text: str, rules: Sequence[str]) -> Reason:
     """The name of a rule that referred the case stands for its wording."""
     if rule := next((one for one in standing.record.reasons if one.source == "rule" and one.name == text), None):
         return rule._replace(source="reviewer")
-    if text in (*standing.record.fired, *standing.record.unsettled):
+    if text in rules:
         raise InputError(f"{text!r} is a rule that did not refer this case. Write the reason out.")
+    if " " not in text and (hint := suggestion(text, rules)):
+        raise InputError(f"{text!r} would be printed as it is, and looks like a rule's name.{hint} Or write it out.")
     return Reason("reviewer", "REVIEWER", text, None, "reviewer")
 
 
@@ -186,6 +186,8 @@ def _terms(ledger: Ledger, file: CaseFile, standing: Standing, outcome: str, rul
         raise ConflictError(f"{place} asked for other terms, so that would be --outcome counteroffer.")
     if outcome == "counteroffer" and offer == asked:
         raise ConflictError(f"{place} would get what was asked. Give --amount or --term-months, or approve it.")
+    if ruling.amount and record.amount and ruling.amount > record.amount:
+        raise ConflictError(f"{place} asked for less than that. Correct --amount, or decide a new revision.")
     rate = base.rate if ruling.rate is None else ruling.rate
     if rate is None and load_release(ledger, record.release).policy.tiers:
         raise ConflictError(f"{place} was not priced by any tier. Give --rate, such as 0.125 for 12.5% a year.")
