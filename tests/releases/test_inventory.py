@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import re
 import shutil
 
 import lenders
@@ -250,3 +251,10 @@ def test_what_letters_would_lack_is_shown_and_only_a_caution_of_fairness_blocks(
     assert [one["topic"] for one in found] == ["policy", "notices"]
     assert found[1]["text"] in run("policy", "check", policy, "--json").json["warnings"]
     desk.approve(policy)
+
+
+def test_a_reason_that_would_print_a_columns_code_is_a_finding(desk):
+    card = lenders.scorecard().card
+    desk.save(type(card).model_validate_json(re.sub(r"\b[Bb]ureau\b", "BURSCR", card.model_dump_json())))
+    (found,) = desk.inventory("add", desk.policy).json["findings"]
+    assert (found["topic"], "BURSCR" in found["text"]) == ("notices", True)

@@ -11,7 +11,7 @@ from aboveboard.ledger import content_hash
 from aboveboard.policy.checks import refuse, warnings
 from aboveboard.records import Record
 from aboveboard.scorecard.scorer import Scorecard
-from aboveboard.workflows.letter_faults import letter_gaps, reason_faults
+from aboveboard.workflows.letter_faults import letter_gaps, reason_faults, unworded
 from aboveboard.workflows.release import Release
 
 
@@ -55,7 +55,8 @@ def measures_loss(scorecard: Scorecard) -> bool:
 
 def cautions(release: Release) -> list[tuple[str, str]]:
     """Findings, each a topic and a text. Those of fairness must be answered."""
-    return [*warnings(release.policy, release.scorecard.card), *(("notices", gap) for gap in letter_gaps(release))]
+    gaps = *letter_gaps(release), *unworded(release)
+    return [*warnings(release.policy, release.scorecard.card), *(("notices", gap) for gap in gaps)]
 
 
 def report_of(scorecard: Scorecard, path: Path) -> Report:

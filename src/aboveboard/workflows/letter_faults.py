@@ -1,5 +1,6 @@
 """What would stop a release's letters, as far as the release alone shows. A decision keeps its wording for good."""
 
+import re
 from collections.abc import Iterator
 
 from aboveboard.errors import InputError
@@ -7,6 +8,9 @@ from aboveboard.notices.composer import Composer
 from aboveboard.policy.document import Always
 from aboveboard.policy.wording import wording_fault
 from aboveboard.workflows.release import Release
+
+_CODE = re.compile(r"[A-Z][A-Z0-9_]+|\w*[a-z][A-Z_]\w*")
+"""Such as DEBTINC or NumTrades."""
 
 
 def reasons_of(release: Release) -> list[str]:
@@ -18,6 +22,14 @@ def reason_faults(release: Release) -> Iterator[str]:
     """Only the card can have any, since a policy that loads has had its rules checked."""
     for fault in filter(None, map(wording_fault, reasons_of(release))):
         yield f"{fault} Change that feature's `label` or `reason` in the spec, and train again."
+
+
+def unworded(release: Release) -> Iterator[str]:
+    """A reason that prints a column's code is true, and tells the applicant nothing."""
+    words = {word for reason in reasons_of(release) for word in re.findall(r"\w+", reason)}
+    names = (feature.name for feature in release.scorecard.card.tables.features)
+    if codes := [name for name in names if name in words and _CODE.fullmatch(name)]:
+        yield f"Letters would print the names {', '.join(codes)} as they are. Give each a `label` in the spec."
 
 
 def letter_gaps(release: Release) -> Iterator[str]:
