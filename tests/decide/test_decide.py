@@ -166,6 +166,7 @@ def test_bad_rows_are_set_aside_and_the_rest_go_on(lender):
         ("revision", "1.5"): "whole number",
         ("received", "soon"): "not a date",
         ("received", "2999-01-01"): "yet to come",
+        ("bureau_date", "2999-01-01"): "yet to come",
         ("completed", "2001-01-01"): "before the application was received",
     }
     frame = spoilt(applications(60), *((row, *cell) for row, cell in enumerate(faults)))

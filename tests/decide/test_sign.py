@@ -183,3 +183,12 @@ def test_nobody_signs_or_is_told_what_the_log_does_not_say(lender, decided, chan
     for command in (("sign", entry), ("sign", "--all"), ("notice", entry), ("queue", entry), extract):
         ran = lender.run(*command)
         assert (ran.code, "ledger verify" in ran.err) == (2, True), command
+
+
+def test_approving_a_referral_over_a_limit_must_be_confirmed(lender):
+    both = lenders.applications(1).with_columns(age=40, bankruptcies=0, bureau=850, enquiries=6, revenue=9e5, loan=1e6)
+    decided = lender.decide(both).frame
+    approve = ("sign", first(decided, "refer"), "--outcome", "approve", *WHY)
+    refused = lender.run(*approve)
+    assert (refused.code, "more than 'size' allows" in refused.err) == (2, True)
+    assert lender.run(*approve, "--amount", "1000000").code == 0

@@ -281,8 +281,3 @@ def test_someone_with_no_right_to_a_case_gets_no_letter(branch):
 )
 def test_a_muddled_request_is_bad_input(branch, arguments):
     assert branch.run("notice", *arguments).code == 2
-
-
-def test_a_score_dated_after_the_decision_is_not_disclosed(branch):
-    entry = branch.decide("decline", bureau_date="2099-01-01")
-    assert "dated after the decision" in branch.run("notice", entry).err

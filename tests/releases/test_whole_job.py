@@ -58,6 +58,7 @@ def test_the_whole_job(home, desk, tmp_path):
     assert declined["reason_1_text"] in (tmp_path / "access.json").read_text(encoding="utf-8")
     desk.erase(declined["id"])
     assert not [path for path in desk.home.rglob("*.*") if declined["id"].encode() in path.read_bytes()]
+    assert desk.decided(applications)["entry"].null_count() == 1
     did("ledger", "extract", "-o", tmp_path / "extract.csv")
     extract = pl.read_csv(tmp_path / "extract.csv")
     assert (extract.height, extract["erased"].sum()) == (140, 1)

@@ -52,7 +52,7 @@ def decide(
             print(f"{counts['unsigned']:,} wait for a signature. See `aboveboard queue` and `aboveboard sign`.")
     if batch.conflicts:
         raise InputError(
-            f"An id and revision came with other content than before, or had been erased, in {batch.conflicts:,} of the rows. "
+            f"An id and revision came with other content than before in {batch.conflicts:,} of the rows. "
             "Those were set aside, and the rest stand. Give a changed application a higher revision."
         )
     if strict and batch.set_aside:

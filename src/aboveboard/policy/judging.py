@@ -113,9 +113,10 @@ class Judge:
         # A request within its band's limits has passed the score.
         gray = (band.outcome == "refer" or band in binding) and not flags
         missing = found.missing if outcome == "incomplete" else ()
+        exceeded = tuple(dict.fromkeys(step.name for step in binding)) if outcome == "refer" else ()
         return Verdict(
             *(score, pd, flags, score_reasons, outcome, stage, band.name, gray),
-            *(found.fired, unsettled, reasons, missing, terms),
+            *(found.fired, unsettled, reasons, missing, exceeded, terms),
         )
 
     def _limited(

@@ -54,5 +54,7 @@ class Verdict(NamedTuple):
     """For the applicant, after a decline or a counteroffer. For the reviewer, after a referral by a rule."""
     missing: tuple[str, ...]
     """The items to ask the applicant for."""
+    exceeded: tuple[str, ...]
+    """For a referral, the rules and band whose limits the request is over."""
     terms: Terms
     """What is offered. Under an outcome that offers nothing, what was asked for, at the price of the score's tier."""

@@ -139,8 +139,6 @@ def _score(record: DecisionRecord, report: Bureau, release: Release, case: Case,
         raise InputError(
             "A bureau's score is outside its range. Decide a revision that corrects it, or leaves it blank."
         )
-    if (report.date - dt.date.fromisoformat(case.decided[:10])).days > 1:  # east of Greenwich it is tomorrow already
-        raise InputError("A bureau's score is dated after the decision. Decide a revision that corrects it.")
     if not report.key_factors and report.score < report.high:
         raise InputError("A bureau's score must be disclosed with its key factors. Decide a revision that has them.")
     factors = key_factors(report.key_factors)

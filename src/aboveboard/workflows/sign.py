@@ -118,6 +118,7 @@ def case_pages(ledger: Ledger, actor: Actor, cases: Sequence[Case]) -> Iterator[
             "flags": record.flags,
             "fired": record.fired,
             "unsettled": record.unsettled,
+            "exceeded": record.exceeded,
             "reasons": [reason.text for reason in standing.reasons or record.reasons],
             "score_reasons": [reason.text for reason in record.score_reasons],
             "missing": standing.missing,
@@ -156,6 +157,12 @@ def _review(ledger: Ledger, file: CaseFile, ruling: Ruling) -> Review:
     require(outcome in OFFERS or not new_terms, f"would be {outcome!r}, which has no terms. Leave them out.")
     if changes and outcome in ADVERSE and record.outcome not in (outcome, "decline"):
         require(ruling.tell, "needs the reasons that the applicant will be told. Give each with --tell.")
+    if outcome == "approve" and record.exceeded:
+        over = f"asks for more than {' and '.join(map(repr, record.exceeded))} allows."
+        require(
+            ruling.amount or ruling.term_months,
+            f"{over} Make a counteroffer, or confirm the whole request with --amount.",
+        )
     if outcome == "incomplete":
         require(ruling.ask or standing.missing or record.missing, "needs the missing items. Name each with --ask.")
     rules = [rule.name for rule in load_release(ledger, record.release).policy.rules] if ruling.tell else []

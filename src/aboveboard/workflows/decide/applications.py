@@ -29,6 +29,7 @@ class Applications:
 
     def __init__(self, decider: Decider, cells: Cells, today: dt.date) -> None:
         self._cells, self._named = cells, decider.policy.application
+        self._latest = today + dt.timedelta(days=1)  # east of Greenwich it is tomorrow already
         named = self._named
         cells.require([named.id, *decider.inputs.required])
         self.absent = [name for name in dict.fromkeys((*named.columns, *named.protected)) if not cells.has(name)]
@@ -45,9 +46,6 @@ class Applications:
         self.inputs = decider.inputs.read(cells)
         self._raw = {name: cells.texts(name) for name in self.inputs}
         self.received, self.completed = self._dates(named.received), self._dates(named.completed)
-        latest = today + dt.timedelta(days=1)  # east of Greenwich it is tomorrow already
-        for name, days in ((named.received, self.received), (named.completed, self.completed)):
-            self._refuse(name, (day and day > latest for day in days), "this day is yet to come. Correct it.")
         early = (first and last and last < first for first, last in zip(self.received, self.completed, strict=True))
         self._refuse(named.completed, early, "this is before the application was received. Correct it.")
         self._fields: dict[str, list[Any]] = {
@@ -114,7 +112,9 @@ class Applications:
         return self._read(source, self._cells.texts)
 
     def _dates(self, name: str | None) -> list[Any]:
-        return self._read(name, self._cells.dates)
+        days = self._read(name, self._cells.dates)
+        self._refuse(name, (day and day > self._latest for day in days), "this day is yet to come. Correct it.")
+        return days
 
     def _amounts(self, decider: Decider, name: str | None) -> list[Any]:
         values = self.inputs.get(name or "") or self._read(name, self._cells.numbers)

@@ -135,7 +135,7 @@ def decide_table(
     if problems and len(problems) == table.height:
         raise HaltedError(f"No row of {table.origin} can be decided, so nothing was recorded. {problems[0]}")
     absent = ", ".join(map(repr, rows.applications.absent))
-    notes = [*table.notes, *([f"{table.origin} lacks {absent}, so the records do too."] if absent else [])]
+    notes = [*table.notes, *([f"{table.origin} lacks {absent}, so the new records do too."] if absent and new else [])]
     if others := releases.total() - releases[desk.release.hash]:
         notes.append(f"{others:,} were decided before under another release, and those decisions stand.")
     frame = in_input_order(parts, table.raw(id_column), rows.twins, problems)

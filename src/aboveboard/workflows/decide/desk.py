@@ -1,6 +1,5 @@
 """Deciding under one release: read, judge, record."""
 
-import datetime as dt
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -88,7 +87,7 @@ class Desk:
         raise (InputError if not (rows.conflicts or rows.fresh) else ConflictError)(cells.problems[0])
 
     def sort(self, cells: Cells) -> Sorted:
-        applications = Applications(self.decider, cells, dt.date.fromisoformat(entry.now()[:10]))
+        applications = Applications(self.decider, cells, entry.today())
         rows = Sorted(applications, [], {}, {}, [])
         first: dict[tuple[str, int], int] = {}
         for row, name in enumerate(zip(applications.ids, applications.revisions, strict=True)):
@@ -176,7 +175,10 @@ class Desk:
             found = {wanted[name]: case for case in held if (name := (case.subject, case.revision)) in wanted}
             kept = {file.case.entry: file for file in cases.decisions(found.values())}
             for (row, case), record in zip(found.items(), applications.records(list(found)), strict=True):
-                if fault := _clash(kept.get(case.entry), to_json(record)):
+                if case.erased:
+                    cause = f"this id and revision were decided in entry {case.entry}, and then erased. Remove the row."
+                    cells.set_aside(row, self.policy.application.id, cause)
+                elif fault := _clash(kept[case.entry], to_json(record)):
                     rows.conflicts.append(row)
                     cause = f"this id and revision were decided in entry {case.entry}, {fault}. Raise the revision."
                     cells.set_aside(row, self.policy.application.id, cause)
@@ -185,9 +187,7 @@ class Desk:
                     rows.known[row] = Kept(case, kept[case.entry].result)
 
 
-def _clash(kept: CaseFile | None, given: bytes) -> str | None:
-    if kept is None:
-        return "and then erased"
+def _clash(kept: CaseFile, given: bytes) -> str | None:
     field = None if kept.application == given else difference(from_json(kept.application), from_json(given))
     return field and f"with another {field!r}"
 

@@ -80,6 +80,7 @@ class DecisionRecord(Record):
     unsettled: tuple[str, ...] = ()
     reasons: tuple[Reason, ...] = ()
     missing: tuple[str, ...] = ()
+    exceeded: tuple[str, ...] = ()
     terms: Terms = Terms()
 
     @classmethod
@@ -114,6 +115,8 @@ def result_bytes(verdict: Verdict, raw: Mapping[str, str | None], credit: str) -
         result["reasons"] = _THE_SCORES if reasons == scored else [reason[:] for reason in reasons]
     if verdict.flags or verdict.fired or verdict.unsettled or verdict.missing:
         result.update(flags=verdict.flags, fired=verdict.fired, unsettled=verdict.unsettled, missing=verdict.missing)
+    if verdict.exceeded:
+        result["exceeded"] = verdict.exceeded
     return to_json(result)
 
 
