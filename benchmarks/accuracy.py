@@ -1,6 +1,10 @@
-"""Hold-out AUC and fitting time on eight real loan tables, beside optbinning, monotone EBM and monotone LightGBM."""
+"""Hold-out AUC and fitting time on eight real loan tables, beside optbinning, monotone EBM and monotone LightGBM.
+
+optbinning pools a list of special codes in one bin; "opt+codes" is optbinning with a bin for each.
+"""
 
 import warnings
+from functools import partial
 
 import numpy as np
 from harness import RISK_SIGNS, SETS, arguments, load_set, monotone_ebm, peer_frame, timed, verdict
@@ -18,15 +22,18 @@ def ebm(spec, split):
     return _peer(monotone_ebm(spec), peer_frame(spec, split.fit.table), peer_frame(spec, split.holdout.table), split)
 
 
-def optbinning(spec, split):
+def optbinning(spec, split, bin_for_each_code=False):
     from optbinning import BinningProcess, Scorecard
     from sklearn.linear_model import LogisticRegression
+
+    def special_codes(values):
+        return {str(value): [value] for value in values} if bin_for_each_code else values
 
     trends = {"rises": "ascending", "falls": "descending"}
     settings = {
         name: {
             "monotonic_trend": trends.get(feature.risk, "auto"),
-            "special_codes": {str(code.value): [code.value] for code in feature.special} or None,
+            "special_codes": special_codes([code.value for code in feature.special]) or None,
         }
         for name, feature in spec.features.items()
     }
@@ -56,9 +63,14 @@ def _peer(model, fitted_on, held_out, split, **options):
 
 
 def main():
-    peers = {"optbinning": optbinning, "ebm": ebm, "lightgbm": lightgbm}
+    peers = {
+        "optbinning": optbinning,
+        "opt+codes": partial(optbinning, bin_for_each_code=True),
+        "ebm": ebm,
+        "lightgbm": lightgbm,
+    }
     parser = arguments(__doc__)
-    parser.add_argument("--peers", nargs="*", choices=list(peers), default=["optbinning", "ebm"])
+    parser.add_argument("--peers", nargs="*", choices=list(peers), default=["optbinning", "opt+codes", "ebm"])
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     tools = {"aboveboard": aboveboard} | {name: peers[name] for name in options.peers}

@@ -1,8 +1,8 @@
 """How far a card within one AUC point raises the adverse impact ratio of Black applicants on HMDA, at 80% approved."""
 
-import argparse
 import time
-from pathlib import Path
+
+from harness import arguments
 
 from aboveboard.cli.output import print_table
 from aboveboard.workflows.alternatives import find_alternatives
@@ -12,9 +12,7 @@ LEAST_GAIN = 0.05
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--loans", type=Path, default=Path("../shared/data/loans"))
-    spec = parser.parse_args().loans / "hmda" / "spec_protected.toml"
+    spec = arguments(__doc__).parse_args().loans / "hmda" / "spec_protected.toml"
     started = time.perf_counter()
     record = find_alternatives(spec, 0.8).record
     seconds = time.perf_counter() - started
