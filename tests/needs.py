@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 LOANS = Path(__file__).parents[2] / "shared" / "data" / "loans"
+TEXT = LOANS.with_name("text")
 
 
 def lacking(what):
@@ -30,3 +31,10 @@ def real_loans(relative):
     if not (LOANS / relative).exists():
         pytest.skip(f"needs the real loan table {relative}")
     return LOANS / relative
+
+
+def real_text(relative):
+    """The same for the real labelled texts."""
+    if not (TEXT / relative).exists():
+        pytest.skip(f"needs the real texts {relative}")
+    return TEXT / relative

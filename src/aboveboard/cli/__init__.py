@@ -23,6 +23,8 @@ from aboveboard.cli import (
     notice,
     people,
     policy,
+    read,
+    reader,
     record,
     score,
     sign,
@@ -76,6 +78,8 @@ app.command()(sign.sign)
 app.command()(sign.appeal)
 app.command()(notice.notice)
 app.command()(record.record)
+app.command()(read.read)
+app.add_typer(reader.app, name="reader")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(people.app, name="people")
 

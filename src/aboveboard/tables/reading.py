@@ -1,13 +1,14 @@
 """Open a file or a data frame as a Table."""
 
 import codecs
+import contextlib
 import gzip
 import io
 import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -48,9 +49,25 @@ def read(
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     if not isinstance(source, str | os.PathLike):
         return Table(_from_frame(source), None, decimal, day_first)
-    path = Path(source)
+    return from_content(_file_content(Path(source)), Path(source).name, columns, sheet, decimal, day_first)
+
+
+def unpacked_content(path: Path) -> bytes:
+    """For a caller that looks at a file before taking it for a table."""
     content = _file_content(path)
-    found = _from_bytes(content, path.name, columns, sheet)
+    with _unpacking(path.name):
+        return _unpacked(content, path.name)
+
+
+def from_content(
+    content: bytes,
+    origin: str,
+    columns: Collection[str] | None = None,
+    sheet: str | None = None,
+    decimal: Mark | None = None,
+    day_first: bool | None = None,
+) -> Table:
+    found = _from_bytes(content, origin, columns, sheet)
     if not found.height:
         fault = "has a header but no rows" if found.names else "is empty"
         raise InputError(f"{found.origin} {fault}. Add a row for each record.")
@@ -80,11 +97,9 @@ def _file_content(path: Path) -> bytes:
 
 def _from_bytes(data: bytes, origin: str, wanted: Collection[str] | None, sheet: str | None) -> Source:
     """The format is told by the content, since exports often carry the wrong suffix."""
-    try:
+    with _unpacking(origin):
         data = _unpacked(data, origin)
         is_workbook = data.startswith(_XLS) or _is_zipped_workbook(data, origin)
-    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(f"{origin} cannot be unpacked ({error}). Copy it again, or unpack it first.") from None
     if is_workbook:
         from aboveboard.tables.workbook import open_sheet
 
@@ -96,6 +111,14 @@ def _from_bytes(data: bytes, origin: str, wanted: Collection[str] | None, sheet:
     if data[:1024].lstrip().startswith(b'{"') or origin.lower().removesuffix(".gz").endswith(("json", "jsonl")):
         return frames.from_json_lines(data, origin)
     return find_table(Delimited(data, origin), wanted)
+
+
+@contextlib.contextmanager
+def _unpacking(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(f"{origin} cannot be unpacked ({error}). Copy it again, or unpack it first.") from None
 
 
 def _unpacked(data: bytes, origin: str) -> bytes:

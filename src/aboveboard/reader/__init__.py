@@ -1,0 +1,1 @@
+"""Typed questions about text in, a probability for every option out."""
