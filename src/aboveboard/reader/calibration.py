@@ -24,7 +24,7 @@ class Calibration(Record):
 
     pooling: Pooling
     temperature: Annotated[float, Field(gt=0)] = 1.0
-    shift: dict[str, float] = {}
+    shift: dict[str, float] = Field(default_factory=dict)
     labels: int = 0
     on_own_labels: bool = False  # enough of them, and none from a model
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from aboveboard.errors import InputError
 from aboveboard.models.source import Pin, file_digest
@@ -29,7 +29,7 @@ class Step(Record):
     items: int
     model_labelled: int
     rights: str  # under which the items were used, in the user's words
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     parent: str | None = None  # the hash of the reader that it started from
     version: str  # of Aboveboard
 
@@ -49,13 +49,13 @@ class ReaderCard(Record):
     kind: Kind
     base: Pin | None = None
     method: str = "untrained"
-    settings: dict[str, JsonValue] = {}  # the back end's own
+    settings: dict[str, JsonValue] = Field(default_factory=dict)  # the back end's own
     pack: Pack | None = None
     trained: tuple[str, ...] = ()  # the questions that had labels, in the order that training had them
-    calibration: dict[str, Calibration] = {}
-    results: dict[str, Result] = {}
+    calibration: dict[str, Calibration] = Field(default_factory=dict)
+    results: dict[str, Result] = Field(default_factory=dict)
     lineage: tuple[Step, ...] = ()
-    files: dict[str, str] = {}  # name to SHA-256
+    files: dict[str, str] = Field(default_factory=dict)  # name to SHA-256
 
     @property
     def hash(self) -> str:

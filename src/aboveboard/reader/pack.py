@@ -24,7 +24,7 @@ class Question(Record):
     id: Name
     type: Literal["yes_no", "choice", "score"]
     text: Annotated[Wording, Field(min_length=1)]
-    options: dict[Name, Wording] = {}  # key to meaning; a score's levels run from low to high
+    options: dict[Name, Wording] = Field(default_factory=dict)  # key to meaning; a score's levels run from low to high
     rubric: Wording = ""
     costly: tuple[str, ...] = ()  # the options that it is costly to miss
     unsure: str | None = None  # the option that means "cannot tell"
@@ -71,7 +71,7 @@ class Question(Record):
 class Pack(Record):
     name: Name
     description: Wording = ""
-    fields: dict[Name, Wording] = {}  # what an item's state should hold
+    fields: dict[Name, Wording] = Field(default_factory=dict)  # what an item's state should hold
     questions: Annotated[tuple[Question, ...], Field(min_length=1, max_length=MAX_QUESTIONS)]
 
     @model_validator(mode="after")

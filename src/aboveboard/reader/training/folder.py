@@ -14,7 +14,7 @@ from aboveboard.reader.training.model_card import MODEL_CARD_FILE, model_card
 
 @contextlib.contextmanager
 def drafting(output: Path, job: str) -> Iterator[tuple[Path, Path]]:
-    """An empty folder for the draft, and one for checkpoints, which the same `job` finds again after an interruption."""
+    """A folder for the draft, and one for checkpoints, which the same `job` finds again after an interruption."""
     output = output.resolve()
     if output.is_file() or (output.is_dir() and any(output.iterdir()) and not (output / CARD_FILE).is_file()):
         raise InputError(f"{output} exists, and is not a reader's folder. Name a new or empty folder.")

@@ -28,7 +28,7 @@ def optimise(
     batches: Sequence[Batch],
     loss_of: Callable[[Batch], torch.Tensor],
 ) -> None:
-    """One AdamW step for each batch, the rate rising and then falling to nothing. `batches` must follow from the seed."""
+    """An AdamW step for each batch, the rate rising and then falling away. `batches` must follow from the seed."""
     by_rate: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
     for name, parameter in parameters.items():
         by_rate.setdefault((rate_of(name), WEIGHT_DECAY * (parameter.ndim > 1)), []).append(parameter)

@@ -43,7 +43,7 @@ def train_reader(pack: Pack, data: Labelled, output: Path, options: TrainingOpti
     taught = _teachable(pack, data)
     items, labels = data.items, label_matrix(taught.questions, data.items)
     backend = choose_backend(items, options)
-    folds = deal_folds(labels, _groups(items), FOLDS, options.seed)
+    folds = deal_folds(labels, overlap.copy_groups(items), FOLDS, options.seed)
     if len(np.unique(folds)) < FOLDS:
         raise InputError(f"{data.origin} has under {FOLDS} groups of unlike items, too few to hold any out. Add more.")
     with drafting(output, _job_digest(taught, items, options)) as (draft, checkpoints):
@@ -78,7 +78,7 @@ def calibrate_reader(reader: Reader, pack: Pack, data: Labelled, output: Path, p
     seen = load_file(reader.folder / SEEN_FILE) if reader.folder and SEEN_FILE in card.files else None
     if seen and (repeats := overlap.seen_before(seen, data.items)).any():
         raise InputError(
-            f"{data.items[repeats.argmax()].place}: the reader was trained on this item or a near copy "
+            f"{data.items[repeats.argmax()].place}: the reader has learned from this item or a near copy "
             f"({repeats.sum():,} in all), which would make it too sure. Calibrate on other items."
         )
     with drafting(output, "calibration") as (draft, _):
@@ -88,6 +88,7 @@ def calibrate_reader(reader: Reader, pack: Pack, data: Labelled, output: Path, p
         for name in card.files:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(Path(reader.folder or "", name), draft / name)
+        save_file(overlap.fingerprints(data.items, seen), draft / SEEN_FILE)
         card = card.replace(
             name=output.absolute().name,
             pack=card.pack or pack,
@@ -106,18 +107,6 @@ def _teachable(pack: Pack, data: Labelled) -> Pack:
     if not varied:
         raise InputError(f"In {data.origin} no question has labels of two different options. Add the other kind.")
     return pack.only(varied)
-
-
-def _groups(items: Sequence[Item]) -> Indices:
-    """The user's groups, joined wherever two hold near copies."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    first_of: dict[object, int] = {}
-    keys = enumerate(zip(overlap.copy_groups(items).tolist(), items, strict=True))
-    links = [(at, first_of.setdefault(key, at)) for at, (copy, item) in keys for key in (copy, item.group or copy)]
-    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(items), len(items)))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def _calibrated(
