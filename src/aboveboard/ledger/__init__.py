@@ -20,6 +20,7 @@ from aboveboard.ledger.intake import Decision, Receipt
 from aboveboard.ledger.ledger import Ledger
 from aboveboard.ledger.lifecycle import EVENTS, OUTCOMES, Case
 from aboveboard.ledger.people import new_key
+from aboveboard.ledger.readings import Disposition, NewReading
 from aboveboard.ledger.roster import ROLES
 
 __all__ = [
@@ -34,12 +35,14 @@ __all__ = [
     "ConflictError",
     "Decision",
     "Description",
+    "Disposition",
     "Entry",
     "ErasedError",
     "Event",
     "Finding",
     "Item",
     "Ledger",
+    "NewReading",
     "NotAllowedError",
     "NotAuthenticatedError",
     "NotFoundError",

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import entry as entries
-from aboveboard.ledger import erasure, folder, opening, schema
+from aboveboard.ledger import erasure, folder, intake, opening, schema
 from aboveboard.ledger.checkpoints import Checkpoint
 from aboveboard.ledger.commit import committing
 from aboveboard.ledger.database import Database, batches, insert, stream
@@ -17,7 +17,6 @@ from aboveboard.ledger.entry import Actor
 from aboveboard.ledger.erasure import Erasures
 from aboveboard.ledger.errors import ConflictError, StorageError
 from aboveboard.ledger.ledger import Ledger
-from aboveboard.ledger.lifecycle import Case
 from aboveboard.ledger.store import Store
 from aboveboard.ledger.vault import SECRETS
 
@@ -94,12 +93,10 @@ def _erase_again(store: Store, actor: Actor, lists: Sequence[Erasures], checkpoi
     wanted, erased = {application for listed in lists for application in listed.applications}, []
     with committing(store, actor) as commit:
         commit.append("restored", {"size": checkpoint.size, "root": checkpoint.root, "lists": len(lists)})
-        for subjects in batches({subject for subject, _ in wanted}):
-            rows = commit.connection.execute(sa.select(schema.cases).where(schema.cases.c.subject.in_(subjects)))
-            for case in map(Case._make, rows.all()):
-                if (case.subject, case.revision) in wanted and not case.erased:
-                    commit.follow(case, "reerased", {})
-                    erased.append(case.entry)
+        for case in intake.revisions_of(commit, list({subject for subject, _ in wanted})):
+            if (case.subject, case.revision) in wanted and not case.erased:
+                commit.follow(case, "reerased", {})
+                erased.append(case.entry)
         erasure.announce(store)
     erasure.finish(store)
     return sorted(erased)

@@ -15,7 +15,7 @@ from aboveboard.ledger import schema
 from aboveboard.ledger.database import batches, stream
 from aboveboard.ledger.entry import Entry
 from aboveboard.ledger.errors import ErasedError, NotFoundError, StorageError
-from aboveboard.ledger.lifecycle import ERASED, IDENTITY_FIELDS, WAITING, Case, advance, opening
+from aboveboard.ledger.lifecycle import DISPOSED, ERASED, IDENTITY_FIELDS, ROUTES, WAITING, Case, advance, opening
 from aboveboard.ledger.store import Store, load_cases, load_entries
 from aboveboard.ledger.vault import ATTRIBUTES
 
@@ -29,7 +29,7 @@ class Step(NamedTuple):
     reason: str = ""
     """A signer's reason, or the grounds of an appeal."""
     content: bytes = b""
-    """A signer's or an event's details, a notice, or a note."""
+    """A signer's or an event's details, a reviewer's labels, a notice, or a note."""
     amount: Decimal | None = None
     """The amount that a signer chose."""
 
@@ -49,6 +49,9 @@ class CaseFile(NamedTuple):
 
 
 class CaseReader:
+    _READINGS: bool | None = None
+    """Whether it sees readings alone, decisions alone, or with None both."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -58,7 +61,7 @@ class CaseReader:
     def get_many(self, cases: Iterable[int]) -> list[Case]:
         """In the order given, without repeats."""
         with self._store.log.reading() as connection:
-            return list(load_cases(connection, cases).values())
+            return list(load_cases(connection, cases, self._READINGS).values())
 
     def of_application(self, application_id: str) -> list[Case]:
         """Every revision, lowest first."""
@@ -76,12 +79,16 @@ class CaseReader:
 
     def of_party(self, party_id: str) -> list[Case]:
         """The cases of a person or a business. An erased case can no longer be found this way."""
-        mentions = schema.keys.c.parties.contains(self._store.vault.party(party_id))
+        return self._mentioning(self._store.vault.party(party_id))
+
+    def _mentioning(self, keyed_hash: str) -> list[Case]:
+        mentions = schema.keys.c.parties.contains(keyed_hash)
         with self._store.log.reading() as connection:
             size = self._store.head(connection).size  # keys beyond it are of a commit that has not happened
             query = sa.select(schema.keys.c.entry).where(mentions, schema.keys.c.entry < size)
             with self._store.key_store.reading() as key_store:
-                return list(load_cases(connection, sorted(key_store.scalars(query))).values())
+                found = load_cases(connection, sorted(key_store.scalars(query)))
+        return [case for case in found.values() if self._READINGS in (None, case.is_reading)]
 
     def select(
         self,
@@ -96,7 +103,7 @@ class CaseReader:
 
         Any field of `Case` narrows them to a value, or to a list of values: `select(state="draft", outcome=[...])`.
         """
-        conditions = _matching(fields)
+        conditions = self._matching(fields)
         if since:
             conditions.append(_COLUMNS.decided >= str(since))
         if until:
@@ -113,13 +120,13 @@ class CaseReader:
     def notices_due(self, by: dt.date | None = None, **fields: Any) -> Iterator[Case]:
         """Cases that owe a notice, soonest first, drafts too; with `by`, those due on that day or earlier."""
         owed = _COLUMNS.due <= str(by) if by else _COLUMNS.due.is_not(None)
-        query = sa.select(schema.cases).where(owed, *_matching(fields))
+        query = sa.select(schema.cases).where(owed, *self._matching(fields))
         return self._stream(query.order_by(_COLUMNS.due, _COLUMNS.entry))
 
     def count_by(self, *names: str, **fields: Any) -> dict[tuple[Any, ...], int]:
         """The number of cases for each combination of some fields' values: `count_by("person", "override")`."""
         groups = [_COLUMNS[name] for name in names]
-        query = sa.select(*groups, sa.func.count()).select_from(schema.cases).where(*_matching(fields))
+        query = sa.select(*groups, sa.func.count()).select_from(schema.cases).where(*self._matching(fields))
         with self._store.log.reading() as connection:
             return {tuple(row[:-1]): row[-1] for row in connection.execute(query.group_by(*groups))}
 
@@ -158,6 +165,12 @@ class CaseReader:
             standing = next((step.amount for step in reversed(steps) if step.amount), _amount(amount))
             yield CaseFile(case, entry, application_id.decode(), standing, application, result, steps)
 
+    def _matching(self, fields: dict[str, Any]) -> list[sa.ColumnElement[bool]]:
+        conditions = [_condition(name, wanted) for name, wanted in fields.items()]
+        if self._READINGS is not None:
+            conditions.append(_COLUMNS.proposed.in_(ROUTES) if self._READINGS else _COLUMNS.proposed.not_in(ROUTES))
+        return conditions
+
     def _stream(self, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Case]:
         with self._store.log.reading() as connection:
             yield from map(Case._make, stream(connection, query))
@@ -168,7 +181,7 @@ def _vouched_for(file: CaseFile) -> CaseFile:
     standings = accumulate(
         (step.entry for step in file.steps),
         lambda standing, entry: advance(standing, entry.kind, entry.actor_json, entry.facts_json),
-        initial=opening(file.entry.actor_json, file.entry.facts_json),
+        initial=opening(file.entry.kind, file.entry.day, file.entry.actor_json, file.entry.facts_json),
     )
     with suppress(InputError):  # the entries themselves do not follow from one another
         if file.case[IDENTITY_FIELDS:] in standings:
@@ -176,18 +189,14 @@ def _vouched_for(file: CaseFile) -> CaseFile:
     raise StorageError(f"Case {file.case.entry} differs from the log. Run `aboveboard ledger verify`.")
 
 
-def _matching(fields: dict[str, Any]) -> list[sa.ColumnElement[bool]]:
-    conditions: list[sa.ColumnElement[bool]] = []
-    for name, wanted in fields.items():
-        if name == "erased":
-            conditions.append((sa.func.coalesce(_COLUMNS.erasure, "") == ERASED) == sa.literal(bool(wanted)))
-        elif name not in _COLUMNS:
-            raise InputError(f"A case has no field {name!r}. It has {', '.join(Case._fields)}.")
-        elif isinstance(wanted, list | tuple | set | frozenset):
-            conditions.append(_COLUMNS[name].in_(list(wanted)))
-        else:
-            conditions.append(_COLUMNS[name] == wanted)
-    return conditions
+def _condition(name: str, wanted: Any) -> sa.ColumnElement[bool]:
+    if name == "erased":
+        return (sa.func.coalesce(_COLUMNS.erasure, "") == ERASED) == sa.literal(bool(wanted))
+    if name not in _COLUMNS:
+        raise InputError(f"A case has no field {name!r}. It has {', '.join(Case._fields)}.")
+    if isinstance(wanted, list | tuple | set | frozenset):
+        return _COLUMNS[name].in_(list(wanted))
+    return sa.and_(_COLUMNS[name] == wanted)
 
 
 def _amount(text: bytes) -> Decimal | None:
@@ -195,7 +204,7 @@ def _amount(text: bytes) -> Decimal | None:
 
 
 def _step(entry: Entry, parts: list[bytes]) -> Step:
-    if entry.kind == "signed" and parts:
+    if entry.kind in ("signed", DISPOSED) and parts:
         return Step(entry, parts[0].decode(), parts[1], _amount(parts[2]))
     if entry.kind == "appealed":
         return Step(entry, reason=parts[0].decode())

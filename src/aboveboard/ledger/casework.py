@@ -42,6 +42,8 @@ class Notice(NamedTuple):
 class Cases(CaseReader):
     """Each method is one transaction: durable when it returns, and without effect if it raises."""
 
+    _READINGS = False
+
     def decide(self, actor: Actor, release: str, decisions: Sequence[Decision]) -> list[Receipt]:
         """Record decisions made under the release in force, and give a receipt for each, in order.
 

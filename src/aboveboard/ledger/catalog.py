@@ -12,6 +12,12 @@ from aboveboard.ledger.errors import ConflictError, NotAllowedError, NotFoundErr
 from aboveboard.records import Record
 
 RELEASE = "release"
+BASE_MODEL, READER, ROUTING = READING_KINDS = ("base-model", "reader", "routing")
+"""The kinds of item that whoever may read can add, since reading needs no approval."""
+REGISTERS = ("registered", "first-used")
+"""The kinds of entry that add an item."""
+REVIEW_DAYS = {1: 365, 2: 547, 3: 730, 4: 1095}
+"""The time from one review to the next, by tier."""
 
 
 def content_hash(content: bytes) -> str:
@@ -87,7 +93,7 @@ class Item(Description):
 
 
 class Catalog:
-    KINDS = ("registered", "finding", "answered", "validated", "approved", "retired", "reviewed")
+    KINDS = (*REGISTERS, "finding", "answered", "validated", "approved", "retired", "reviewed")
 
     def __init__(self) -> None:
         self.items: dict[str, Item] = {}
@@ -126,9 +132,16 @@ class Catalog:
         instead = f"The {candidates[-1].label} is." if candidates else "Approve one whose dates hold today."
         raise ConflictError(f"The {release.label} is not in force on {day}. {instead}")
 
+    def require_in_use(self, routing_hash: str) -> None:
+        routing = self.item(routing_hash)
+        if routing.kind != ROUTING:
+            raise ConflictError(f"The {routing.label} is no routing, and nothing is read under it.")
+        if retired := next((part for part in self.parts(routing) if part.status == "retired"), None):
+            raise ConflictError(f"The {retired.label} is retired. Use another, or have it validated again.")
+
     def apply(self, entry: Entry) -> None:
         facts, person = entry.facts, entry.actor.name
-        if entry.kind == "registered":
+        if entry.kind in REGISTERS:
             self._register(Description(**facts["description"]), facts["files"], entry)
             return
         item = self.item(facts["item"])
@@ -155,6 +168,8 @@ class Catalog:
     def _register(self, description: Description, files: dict[str, str], entry: Entry) -> None:
         for dependency in description.dependencies:
             self.item(dependency)
+        if entry.kind != "registered" and description.kind not in READING_KINDS:
+            raise NotAllowedError(f"A {description.kind} is not added by being used. A modeller must register it.")
         if description.kind == RELEASE and not description.product:
             raise ConflictError("A release needs a product. Name the one that it decides.")
         item_hash, author = description.hash_with(files), entry.actor.name

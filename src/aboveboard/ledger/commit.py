@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from aboveboard.ledger.lifecycle import IDENTITY_FIELDS, Case
 from aboveboard.ledger.merkle import Frontier, leaf_hash
 from aboveboard.ledger.registry import Registry
 from aboveboard.ledger.store import RUN_VERIFY, Store, load_cases
-from aboveboard.ledger.vault import APPLICATIONS, PROTECTED, SIGNING
+from aboveboard.ledger.vault import APPLICATIONS, KEY_BYTES, PROTECTED, SIGNING, pledge
 
 _DROP_CHECKPOINT = schema.checkpoints.delete().where(schema.checkpoints.c.size == sa.bindparam("old"))
 _DROP_CASE = schema.cases.delete().where(schema.cases.c.entry == sa.bindparam("old"))
@@ -33,7 +34,7 @@ class Commit:
         self.store, self.connection, self.actor, self.registry = store, connection, actor, registry
         self.time = entries.now()
         self.today = dt.date.fromisoformat(self.time[:10])
-        self.new_keys: list[tuple[int, bytes, str]] = []
+        self._new_keys: list[tuple[int, bytes, str]] = []
         self._tree, self._start = tree, tree.size
         self._rows: list[tuple[Any, ...]] = []
         self._cases: dict[int, Case] = {}
@@ -68,11 +69,17 @@ class Commit:
             self.registry.apply(Entry._make(self._rows[-1]))
         return number
 
-    def open_case(self, subject: str, facts_json: str, sealed: bytes) -> Case:
-        standing = lifecycle.opening(self.actor_for("decision"), facts_json)
-        number = self._add("decision", None, subject, facts_json, sealed)
+    def open_case(
+        self, kind: str, subject: str, facts_json: str, parts: Sequence[bytes], parties: Iterable[str]
+    ) -> tuple[Case, bytes]:
+        """A case, and the new key that its `parts` are sealed under. `parties` are keyed hashes."""
+        standing = lifecycle.opening(kind, self.time[:10], self.actor_for(kind), facts_json)
+        key, listed = os.urandom(KEY_BYTES), " ".join(parties)
+        sealed = pledge(key, listed) + self.store.vault.seal(key, kind, parts)
+        number = self._add(kind, None, subject, facts_json, sealed)
+        self._new_keys.append((number, key, listed))
         case = self._cases[number] = Case._make((number, subject, self.time, *standing))
-        return case
+        return case, key
 
     def cases(self, numbers: Iterable[int]) -> list[Case]:
         return [self.current(case) for case in load_cases(self.connection, numbers).values()]
@@ -107,7 +114,7 @@ class Commit:
         with self.store.key_store.writing() as key_store:
             checkpoint = self._sign()
             key_store.execute(_DROP_KEYS, {"size": self._start})
-            insert(key_store, schema.keys, self.new_keys)
+            insert(key_store, schema.keys, self._new_keys)
         return checkpoint
 
     def _sign(self) -> Checkpoint:

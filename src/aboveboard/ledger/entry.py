@@ -28,9 +28,9 @@ class Entry(NamedTuple):
     """ISO 8601, in UTC."""
     kind: str
     about: int | None
-    """The case that it continues, which is the number of that case's decision."""
+    """The case that it continues, which is the number of that case's decision or reading."""
     subject: str
-    """On a decision, the keyed hash of the application's id."""
+    """On a decision, the keyed hash of the application's id. On a reading, that of the item and its questions."""
     actor_json: str
     facts_json: str
     sealed: bytes
@@ -67,7 +67,7 @@ def hashed_bytes(
     )
 
 
-def canonical(facts: Facts) -> str:
+def canonical(facts: Facts | list[str]) -> str:
     """One line of ASCII JSON with sorted keys. Dates and decimals become text."""
     return json.dumps(facts, sort_keys=True, separators=(",", ":"), allow_nan=False, default=str)
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from aboveboard.ledger import folder, schema
+from aboveboard.ledger.catalog import REGISTERS
 from aboveboard.ledger.checkpoints import Checkpoint
 from aboveboard.ledger.ledger import Ledger
 from aboveboard.ledger.store import intact
@@ -20,7 +21,7 @@ def export(ledger: Ledger, target: Path) -> Checkpoint:
             for entry in map(intact, ledger.store.entries(schema.entries.c.number < checkpoint.size)):
                 values = *entry[:-2], base64.b64encode(entry.sealed).decode(), entry.leaf.hex()
                 lines.write(json.dumps(dict(zip(names, values, strict=True))) + "\n")
-                for kept in entry.facts["files"].values() if entry.kind == "registered" else ():
+                for kept in entry.facts["files"].values() if entry.kind in REGISTERS else ():
                     (draft / "files" / kept.removeprefix("sha256:")).write_bytes(ledger.inventory.artifact(kept))
         (draft / "checkpoint.json").write_text(checkpoint.to_json())
         shutil.copyfile(Path(__file__).with_name("standalone.py"), draft / "verify.py")

@@ -1,9 +1,8 @@
 """Recording decisions: once each, encrypted, under a release that is in force."""
 
 import datetime as dt
-import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from aboveboard.ledger.entry import canonical
 from aboveboard.ledger.errors import StorageError
 from aboveboard.ledger.lifecycle import Case
 from aboveboard.ledger.store import MAX_NUMBER, load_entries
-from aboveboard.ledger.vault import ATTRIBUTES, KEY_BYTES, pledge
+from aboveboard.ledger.vault import ATTRIBUTES
 
 NOTICE_PERIOD = dt.timedelta(days=30)
 """12 CFR 1002.9(a)(1)."""
@@ -65,7 +64,7 @@ class Receipt(NamedTuple):
 def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[Receipt]:
     commit.actor_for("decision")
     commit.registry.catalog.require_in_force(release, commit.today)
-    _require_whole_key_store(commit)
+    require_whole_key_store(commit)
     vault = commit.store.vault
     subjects = [vault.subject(decision.id) for decision in decisions]
     known, contents = _recorded(commit, subjects)
@@ -86,12 +85,10 @@ def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[
             decision.retention,
         )
         facts = facts_of.get(clear) or facts_of.setdefault(clear, _facts(commit, release, decision))
-        key, parties = os.urandom(KEY_BYTES), " ".join(map(vault.party, decision.parties))
         amount = b"" if decision.amount is None else str(decision.amount).encode()
-        sealed = vault.seal(key, "decision", (decision.id.encode(), amount, decision.application, decision.result))
-        case = known[subject, decision.revision] = commit.open_case(subject, facts, pledge(key, parties) + sealed)
-        contents[case.entry] = decision.application
-        commit.new_keys.append((case.entry, key, parties))
+        parts = decision.id.encode(), amount, decision.application, decision.result
+        case, key = commit.open_case("decision", subject, facts, parts, map(vault.party, decision.parties))
+        known[subject, decision.revision], contents[case.entry] = case, decision.application
         if decision.protected:
             commit.follow(case, ATTRIBUTES, _REPORTED, key, [decision.protected])
         receipts.append(Receipt(case, True))
@@ -101,7 +98,7 @@ def record(commit: Commit, release: str, decisions: Sequence[Decision]) -> list[
     return [receipt._replace(case=receipt.case and commit.current(receipt.case)) for receipt in receipts]
 
 
-def _require_whole_key_store(commit: Commit) -> None:
+def require_whole_key_store(commit: Commit) -> None:
     """Copies of a home can share a log on PostgreSQL. If each kept keys of its own, none would have them all."""
     if commit.store.key_store.file and not commit.store.log.file:
         try:
@@ -110,10 +107,14 @@ def _require_whole_key_store(commit: Commit) -> None:
             raise StorageError(f"{error} If this home is a copy, decide in the one that has the keys.") from None
 
 
+def revisions_of(commit: Commit, subjects: list[str]) -> Iterator[Case]:
+    for batch in batches(subjects):
+        yield from map(Case._make, commit.connection.execute(_REVISIONS, {"subjects": batch}))
+
+
 def _recorded(commit: Commit, subjects: list[str]) -> tuple[dict[tuple[str, int], Case], dict[int, bytes]]:
     """Every revision that the log has of these applications, and the content of those that were not erased."""
-    rows = (row for batch in batches(subjects) for row in commit.connection.execute(_REVISIONS, {"subjects": batch}))
-    known = {(case.subject, case.revision): case for case in map(Case._make, rows)}
+    known = {(case.subject, case.revision): case for case in revisions_of(commit, subjects)}
     keys = commit.store.keys([case for case in known.values() if not case.erased])
     entries = load_entries(commit.connection, "number", keys)
     return known, {entry.number: commit.store.unseal(entry, keys[entry.number])[2] for entry in entries}
@@ -129,7 +130,7 @@ def _repeat(case: Case, decision: Decision, content: bytes | None) -> Receipt:
 def _facts(commit: Commit, release: str, decision: Decision) -> str:
     if not 0 <= decision.revision <= MAX_NUMBER:
         raise InputError("An application's revision is a whole number of 0 or more.")
-    if decision.retention not in commit.registry.retention:
+    if decision.retention not in ("consumer", "business"):
         raise InputError(f"There is no retention period {decision.retention!r}. Use consumer or business.")
     received = decision.received or commit.today
     facts = canonical(
@@ -144,7 +145,7 @@ def _facts(commit: Commit, release: str, decision: Decision) -> str:
         }
     )
     try:
-        lifecycle.opening(commit.actor_for("decision"), facts)
+        lifecycle.opening("decision", str(commit.today), commit.actor_for("decision"), facts)
     except InputError as error:
         raise InputError(f"A decision {error}") from None
     return facts

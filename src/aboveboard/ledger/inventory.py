@@ -77,8 +77,13 @@ class Inventory:
         description: Description,
         files: Mapping[str, bytes],
         findings: Iterable[tuple[str, str]] = (),
+        *,
+        on_use: bool = False,
     ) -> Item:
-        """Keep the files and add a draft, with its findings as (topic, text). The same content gives the same item."""
+        """Keep the files and add a draft, with its findings as (topic, text). The same content gives the same item.
+
+        `on_use` is for a reader, its base or its routing, which anyone who may read can add.
+        """
         if large := [name for name, content in files.items() if len(content) > MAX_FILE_BYTES]:
             raise InputError(f"{large[0]} is over {MAX_FILE_BYTES:,} bytes. Keep it elsewhere, and pin its hash.")
         hashes = {name: content_hash(content) for name, content in files.items()}
@@ -86,7 +91,8 @@ class Inventory:
         with committing(self._store, actor) as commit:
             if item not in commit.registry.catalog.items:
                 kept = {one for known in commit.registry.catalog.items.values() for one in known.files.values()}
-                commit.append("registered", {"description": description.model_dump(mode="json"), "files": hashes})
+                facts = {"description": description.model_dump(mode="json"), "files": hashes}
+                commit.append("first-used" if on_use else "registered", facts)
                 new = {hashes[name]: content for name, content in files.items() if hashes[name] not in kept}
                 insert(commit.connection, schema.artifacts, list(new.items()))
                 for topic, text in findings:

@@ -6,6 +6,7 @@ from typing import Self
 
 from aboveboard.ledger import folder, opening, schema
 from aboveboard.ledger.attributes import Attributes
+from aboveboard.ledger.cases import CaseReader
 from aboveboard.ledger.casework import Cases
 from aboveboard.ledger.checkpoints import Checkpoint
 from aboveboard.ledger.commit import committing
@@ -14,6 +15,7 @@ from aboveboard.ledger.errors import NotFoundError
 from aboveboard.ledger.inventory import Inventory
 from aboveboard.ledger.people import People
 from aboveboard.ledger.privacy import Privacy
+from aboveboard.ledger.readings import Readings
 from aboveboard.ledger.store import MAX_NUMBER
 from aboveboard.ledger.verification import Verification, verify
 from aboveboard.progress import Progress, silent
@@ -38,6 +40,9 @@ class Ledger:
         self.people = People(self.store)
         self.inventory = Inventory(self.store)
         self.cases = Cases(self.store)
+        self.readings = Readings(self.store)
+        self.all_cases = CaseReader(self.store)
+        """Decisions and readings alike."""
         self.attributes = Attributes(self.store)
         self.privacy = Privacy(self.store)
 

@@ -12,6 +12,10 @@ from aboveboard.ledger.entry import Facts
 from aboveboard.ledger.errors import ConflictError, ErasedError, NotAllowedError
 
 OUTCOMES = ("approve", "counteroffer", "refer", "decline", "incomplete")
+ROUTES = ("close", "review", "escalate")
+READING, DISPOSED = "reading", "disposed"
+OPENINGS = ("decision", READING)
+"""The kinds of entry that open a case."""
 OFFERS = ("approve", "counteroffer")
 WAITING = ("draft", "appealed")
 EVENTS = ("consent", "mailed", "withdrawn", "accepted", "expired", "booked", "repaid", "defaulted")
@@ -23,7 +27,10 @@ IDENTITY_FIELDS = 3
 
 
 class Case(NamedTuple):
-    """One revision of an application, and where it stands. Nothing here is encrypted. Dates are ISO 8601 text."""
+    """One revision of an application, and where it stands. Nothing here is encrypted. Dates are ISO 8601 text.
+
+    A reading is a case too. Its release is a routing, its outcomes are routes, and it is `routed`, then `disposed`.
+    """
 
     entry: int
     """The number of its decision's entry, by which the case is known."""
@@ -62,10 +69,19 @@ class Case(NamedTuple):
     def erased(self) -> bool:
         return self.erasure == ERASED
 
+    @property
+    def is_reading(self) -> bool:
+        return self.proposed in ROUTES
+
 
 @functools.lru_cache(maxsize=8192)
-def opening(actor_json: str, facts_json: str) -> Standing:
+def opening(kind: str, day: str, actor_json: str, facts_json: str) -> Standing:
     facts, person = json.loads(facts_json), json.loads(actor_json)["name"]
+    if kind == READING:
+        route = facts["route"]
+        _require(route in ROUTES, f"cannot have the route {route!r}. Use one of {', '.join(ROUTES)}")
+        start = facts["revision"], facts["routing"], route, route, "routed", "open", person
+        return *start, READING, day, None, None, None, None
     outcome, state = facts["outcome"], "automatic" if facts["automatic"] else "draft"
     _require(outcome in OUTCOMES, f"cannot have the outcome {outcome!r}. Use one of {', '.join(OUTCOMES)}")
     _require((outcome, state) != ("refer", "automatic"), "is a referral, which cannot be automatic")
@@ -79,6 +95,8 @@ def advance(standing: Standing, kind: str, actor_json: str, facts_json: str) -> 
     case = Case(0, "", "", *standing)
     if case.erased:
         raise ErasedError("was erased.")
+    if kind not in _OF_ANY_CASE and case.is_reading != (kind == DISPOSED):
+        raise ConflictError("is a reading, not a decision." if case.is_reading else "is a decision, not a reading.")
     changes = _STEPS[kind](case, json.loads(actor_json)["name"], json.loads(facts_json))
     return case._replace(**changes)[IDENTITY_FIELDS:]
 
@@ -107,6 +125,14 @@ def _signed(case: Case, person: str, facts: Facts) -> Facts:
     if override and outcome == case.outcome:
         override = case.override
     return {"state": "signed", "outcome": outcome, "person": person, "override": override, "due": facts["due"]}
+
+
+def _disposed(case: Case, person: str, facts: Facts) -> Facts:
+    outcome = facts["outcome"]
+    _require(outcome in ("close", "escalate"), "needs an outcome: close or escalate")
+    _require(facts["explained"] or (case.outcome, outcome) != ("escalate", "close"), "is escalated. Give a reason")
+    override = None if case.proposed in (outcome, "review") else outcome
+    return {"state": DISPOSED, "outcome": outcome, "person": person, "override": override}
 
 
 def _appealed(case: Case, person: str, facts: Facts) -> Facts:
@@ -172,17 +198,20 @@ def _unchanged(case: Case, person: str, facts: Facts) -> Facts:
     return {}
 
 
-_STEPS = {
+_OF_ANY_CASE = {
+    "erasure-requested": lambda case, person, facts: {"erasure": REQUESTED_BY + person},
+    "erased": _erased,
+    "reerased": _gone,
+    "note": _unchanged,
+}
+_STEPS = _OF_ANY_CASE | {
+    DISPOSED: _disposed,
     "signed": _signed,
     "appealed": _appealed,
     "superseded": _superseded,
     "notice": _notice,
     "event": _event,
-    "erasure-requested": lambda case, person, facts: {"erasure": REQUESTED_BY + person},
-    "erased": _erased,
-    "reerased": _gone,
     "attributes": _unchanged,
-    "note": _unchanged,
 }
 KINDS = frozenset(_STEPS)
 """The kinds of entry that continue a case."""

@@ -63,14 +63,16 @@ class Privacy:
             return commit.append("released", {"matter": matter})
 
     def retention(self) -> dict[str, int]:
-        """Months to keep `consumer` and `business` applications."""
+        """Months to keep `consumer` and `business` applications, and each `reading`."""
         return dict(self._store.registry().retention)
 
     def set_retention(self, actor: Actor, months: Mapping[str, int], reason: str) -> int:
         if not reason.strip():
             raise InputError("Changing a retention period needs a reason, such as the rule that sets it.")
         if any(kind not in RETENTION_MONTHS or not 0 <= count <= MAX_MONTHS for kind, count in months.items()):
-            raise InputError(f"A retention period is for consumer or business credit, and 0 to {MAX_MONTHS} months.")
+            raise InputError(
+                f"A retention period is 0 to {MAX_MONTHS} months, for one of {', '.join(RETENTION_MONTHS)}."
+            )
         with committing(self._store, actor) as commit:
             return commit.append("retention", {"months": dict(months), "reason": reason})
 
@@ -114,7 +116,8 @@ def _why_kept(case: Case, registry: Registry, today: dt.date) -> str | None:
     # The period runs from notification, and for a withdrawn application from receipt: 12 CFR 1002.12(b).
     start = case.notified or (case.received if case.stage == "withdrawn" else case.decided[:10])
     if today <= (last := _months_after(dt.date.fromisoformat(start), months)):
-        return f"it must be kept until {last} ({months} months for {case.retention} credit)"
+        what = "a reading" if case.is_reading else f"{case.retention} credit"
+        return f"it must be kept until {last} ({months} months for {what})"
     if case.state == "appealed" and case.stage == "open":
         return "its appeal is still open"
     return None

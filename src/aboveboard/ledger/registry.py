@@ -8,8 +8,8 @@ from aboveboard.ledger.entry import Entry
 from aboveboard.ledger.errors import ConflictError, NotFoundError
 from aboveboard.ledger.roster import Roster
 
-RETENTION_MONTHS = {"consumer": 25, "business": 12}
-"""12 CFR 1002.12(b)."""
+RETENTION_MONTHS = {"consumer": 25, "business": 12, "reading": 25}
+"""12 CFR 1002.12(b). A reading may bear on an application of either kind, so it has the longer period."""
 
 
 class Hold(NamedTuple):

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from aboveboard.ledger.entry import Actor, Entry
 from aboveboard.ledger.errors import ConflictError, NotAllowedError, NotAuthenticatedError, NotFoundError
 
+_READS = ("first-used", "reading")
+_CASEWORK = ("decision", "superseded", "appealed", "notice", "event", "attributes", "note", *_READS)
 ROLES: dict[str, tuple[str, ...]] = {
     "administrator": ("created", "person", "revoked", "retention", "restored", "reerased"),
-    "officer": ("decision", "superseded", "signed", "appealed", "notice", "event", "attributes", "note", "opened"),
-    "system": ("decision", "superseded", "appealed", "notice", "event", "attributes", "note"),
-    "modeller": ("registered", "finding", "answered", "note"),
-    "validator": ("validated", "finding", "answered", "reviewed", "note"),
+    "officer": (*_CASEWORK, "signed", "disposed", "opened"),
+    "system": _CASEWORK,
+    "modeller": ("registered", "finding", "answered", "note", *_READS),
+    "validator": ("validated", "finding", "answered", "reviewed", "note", *_READS),
     "approver": ("approved", "retired", "answered", "reviewed"),
     "fairness": ("attributes", "attributes-read", "finding", "note"),
     "privacy": ("held", "released", "erasure-requested", "erased", "disclosed", "opened"),

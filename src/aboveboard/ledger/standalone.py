@@ -48,7 +48,7 @@ def main(folder: Path, *earlier: Path) -> None:
                 roots[size] = root_of(peaks).hex()
             if size == 1:
                 public_key = json.loads(entry["facts"])["public_key"]
-            if entry["kind"] == "registered":
+            if entry["kind"] in ("registered", "first-used"):
                 for name, kept in json.loads(entry["facts"])["files"].items():
                     file = folder / "files" / kept.removeprefix("sha256:")
                     intact = file.is_file() and sha256(file.read_bytes()).hex() == file.name

@@ -13,7 +13,7 @@ from aboveboard.ledger.checkpoints import Checkpoint
 from aboveboard.ledger.database import Database, batches, stream
 from aboveboard.ledger.entry import Entry
 from aboveboard.ledger.errors import ErasedError, NotFoundError, StorageError
-from aboveboard.ledger.lifecycle import Case
+from aboveboard.ledger.lifecycle import OPENINGS, Case
 from aboveboard.ledger.merkle import leaf_hash
 from aboveboard.ledger.registry import Registry
 from aboveboard.ledger.vault import PLEDGE_BYTES, Vault
@@ -99,7 +99,7 @@ class Store:
         return found
 
     def unseal(self, entry: Entry, key: bytes) -> list[bytes]:
-        sealed = intact(entry).sealed[PLEDGE_BYTES if entry.kind == "decision" else 0 :]
+        sealed = intact(entry).sealed[PLEDGE_BYTES if entry.kind in OPENINGS else 0 :]
         return self.vault.unseal(key, entry.kind, sealed, entry.number) if sealed else []
 
 
@@ -115,14 +115,16 @@ def intact(entry: Entry) -> Entry:
     return entry
 
 
-def load_cases(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Case]:
-    """The cases, in the order asked for. Raises if a number is not that of a decision."""
+def load_cases(connection: sa.Connection, numbers: Iterable[int], readings: bool | None = None) -> dict[int, Case]:
+    """The cases, in the order asked for. Raises if a number is no case's, or, with `readings`, the wrong sort's."""
     wanted = list(dict.fromkeys(map(int, numbers)))
     found: dict[int, Case] = {}
     for batch in batches(number for number in wanted if 0 <= number <= MAX_NUMBER):
         found.update((row[0], Case._make(row)) for row in connection.execute(_CASES, {"numbers": batch}).all())
-    if unknown := [number for number in wanted if number not in found]:
-        raise NotFoundError(f"Entry {unknown[0]} is not a decision. Use a number from the `entry` column of `decide`.")
+    for number in wanted:
+        if number not in found or readings not in (None, found[number].is_reading):
+            sort, command = ("reading", "reader queue") if readings else ("decision", "decide")
+            raise NotFoundError(f"Entry {number} is not a {sort}. Use a number from the `entry` column of `{command}`.")
     return {number: found[number] for number in wanted}
 
 

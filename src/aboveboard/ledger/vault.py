@@ -56,6 +56,12 @@ class Vault:
     def party(self, party_id: str) -> str:
         return self._lookup(party_id, b"party")
 
+    def item(self, item_id: str) -> str:
+        return self._lookup(item_id, b"item")
+
+    def reading(self, identity: bytes) -> str:
+        return self._keyed(identity, APPLICATIONS, b"reading", 16).hex()
+
     def _lookup(self, text: str, purpose: bytes) -> str:
         return self._keyed(text.encode(), APPLICATIONS, purpose, 16).hex()
 
@@ -89,5 +95,5 @@ class Vault:
 
 
 def pledge(key: bytes, parties: str) -> bytes:
-    """Starts a decision's sealed bytes, and so ties its row of the key store to the log."""
+    """Starts a case's first sealed bytes, and so ties its row of the key store to the log."""
     return sha256(key + parties.encode()).digest()[:PLEDGE_BYTES]

@@ -11,13 +11,12 @@ from pydantic import Field
 
 from aboveboard.errors import InputError
 from aboveboard.ledger import RELEASE, Actor, Description, Item, Ledger, new_key
+from aboveboard.ledger.catalog import REVIEW_DAYS
 from aboveboard.ledger.entry import today
 from aboveboard.records import Record
 from aboveboard.workflows import inventory_evidence as evidence
 from aboveboard.workflows.release import Release, assemble_release
 
-REVIEW_DAYS = {1: 365, 2: 547, 3: 730, 4: 1095}
-"""The time from one review to the next, by tier."""
 MAX_PINNED_FILES = 1000
 RELEASE_KINDS = (RELEASE, "scorecard", "policy")
 

@@ -11,6 +11,7 @@ from aboveboard.ledger.checkpoints import Checkpoint, public_key_of
 from aboveboard.ledger.database import reading_damaged_text, stream
 from aboveboard.ledger.entry import Entry, hashed_bytes
 from aboveboard.ledger.errors import StorageError
+from aboveboard.ledger.lifecycle import OPENINGS
 from aboveboard.ledger.merkle import leaf_hash
 from aboveboard.ledger.registry import Registry
 from aboveboard.ledger.store import Store, intact
@@ -29,6 +30,7 @@ class Verification(Record):
     ok: bool
     entries: int = 0
     cases: int = 0
+    """Decisions and readings."""
     erased: int = 0
     files: int = 0
     root: str | None = None
@@ -132,8 +134,8 @@ def _walk(
             continue
         if (kind, actor, facts, time[:10]) not in passed:
             authority.check(Entry._make(row))
-        if kind == "decision":
-            views.check(number, time, subject, actor, facts, sealed)
+        if kind in OPENINGS:
+            views.check(number, time, kind, subject, actor, facts, sealed)
     return size
 
 

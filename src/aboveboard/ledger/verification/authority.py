@@ -45,6 +45,8 @@ class AuthorityCheck:
         else:
             if entry.kind == "decision":
                 self.registry.catalog.require_in_force(entry.facts["release"], dt.date.fromisoformat(entry.day))
+            elif entry.kind == lifecycle.READING:
+                self.registry.catalog.require_in_use(entry.facts["routing"])
             if len(self.passed) >= MOST_REMEMBERED:
                 self.passed.clear()
             self.passed.add((entry.kind, entry.actor_json, entry.facts_json, entry.day))

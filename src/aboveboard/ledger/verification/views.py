@@ -37,14 +37,14 @@ class ViewCheck:
         self._keys = _endless(key_store, sa.select(schema.keys).order_by(schema.keys.c.entry))
         self._step, self._row, self._key = next(self._steps), next(self._rows), next(self._keys)
 
-    def check(self, number: int, time: str, subject: str, actor: str, facts: str, sealed: bytes) -> None:
-        """Take the next decision."""
+    def check(self, number: int, time: str, kind: str, subject: str, actor: str, facts: str, sealed: bytes) -> None:
+        """Take the next entry that opens a case."""
         self.cases += 1
         if self._row[0] != number or self._key[0] != number or self._step_case() < number:
             self._pass_strays(number)
         at = number
         try:
-            standing = opening(actor, facts)
+            standing = opening(kind, time[:10], actor, facts)
             while self._step[0] == number:
                 _, at, kind, actor, facts = self._step
                 self._step = next(self._steps)
