@@ -32,6 +32,13 @@ def jeffreys_p(loans: float, bads: float, pd: float) -> float:
     return float(betainc(bads + 0.5, loans - bads + 0.5, pd))
 
 
+def jeffreys_interval(trials: float, rate: float) -> tuple[float, float]:
+    """The middle 95% of the same distribution, stretched to a rate of 0 or 1."""
+    hits = trials * rate
+    low, high = betaincinv(hits + 0.5, trials - hits + 0.5, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
+    return min(low, rate), max(high, rate)
+
+
 def binomial_p(loans: float, bads: float, pd: float) -> float:
     """The chance of this many bad loans or more, in a form that takes counts that are not whole."""
     return float(betainc(bads, loans - bads + 1, pd)) if bads else 1.0
@@ -52,7 +59,7 @@ def _band(scores: NDArray[np.int64], pds: Floats, bad: Mask, weight: Floats, typ
     of_good, of_bad = (_typical_weight(weight[bad == kind], typical[kind]) for kind in (False, True))
     loans = min(float(weight.sum()) / ((1 - pd) * of_bad + pd * of_good), float(len(bad)))
     bads = loans * rate
-    low, high = betaincinv(bads + 0.5, loans - bads + 0.5, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
+    low, high = jeffreys_interval(loans, rate)
     return Band(
         lowest=int(scores.min()),
         highest=int(scores.max()),
@@ -61,8 +68,8 @@ def _band(scores: NDArray[np.int64], pds: Floats, bad: Mask, weight: Floats, typ
         effective_rows=loans,
         pd=pd,
         bad_rate=rate,
-        low=min(low, rate),
-        high=max(high, rate),
+        low=low,
+        high=high,
         jeffreys_p=jeffreys_p(loans, bads, pd),
         binomial_p=binomial_p(loans, bads, pd),
     )

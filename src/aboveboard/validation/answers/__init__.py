@@ -1,0 +1,1 @@
+"""Measures of answers to typed questions: against labels, and between labellers."""
