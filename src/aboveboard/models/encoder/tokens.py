@@ -1,0 +1,82 @@
+"""Texts as the token ids that an encoder reads, in windows that fit it."""
+
+import itertools
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from aboveboard.errors import InputError
+from aboveboard.models.encoder.layout import Layout
+
+Window = list[int]
+"""The token ids of one pass, with the special ones around them."""
+
+
+class Tokens:
+    def __init__(self, folder: Path, layout: Layout) -> None:
+        self._folder = folder
+        self._tokenizer = _open_tokenizer(folder)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._lower_case = layout.lower_case
+        framed = self._tokenizer.encode("a")
+        opening, closing = framed.special_tokens_mask.index(0), framed.special_tokens_mask[::-1].index(0)
+        self._opening, self._closing = framed.ids[:opening], framed.ids[len(framed) - closing :]
+        self.window = layout.length - opening - closing
+        # "[SEP]" in a document is text. A unigram vocabulary also lists such tokens as ordinary pieces, so they are
+        # taken out again afterwards.
+        self._tokenizer.encode_special_tokens = True
+        added = self._tokenizer.get_added_tokens_decoder()
+        self._reserved = {
+            number for number, token in added.items() if token.special and "unk" not in token.content.lower()
+        }
+
+    def count(self, texts: Sequence[str]) -> list[int]:
+        return [len(ids) for ids in self._ids(texts)]
+
+    def windows(self, texts: Sequence[str], truncate: bool = False) -> list[list[Window]]:
+        """For each text, the fewest windows of equal size that hold it, or just as much of its start as fits."""
+        parts = ([ids[: self.window]] if truncate else _equal_parts(ids, self.window) for ids in self._ids(texts))
+        # An empty text needs one token to pool, even if the tokenizer adds none.
+        return [[self._opening + part + self._closing or [0] for part in text] for text in parts]
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.save(str(folder / "tokenizer.json"))
+        for name in ("tokenizer_config.json", "special_tokens_map.json"):
+            if (self._folder / name).exists():
+                shutil.copyfile(self._folder / name, folder / name)
+
+    def _ids(self, texts: Sequence[str]) -> list[list[int]]:
+        cased = [text.lower() for text in texts] if self._lower_case else list(texts)
+        encoded = (encoding.ids for encoding in self._tokenizer.encode_batch_fast(cased, add_special_tokens=False))
+        reserved = self._reserved
+        return [ids if reserved.isdisjoint(ids) else [each for each in ids if each not in reserved] for ids in encoded]
+
+
+def _equal_parts(ids: list[int], most: int) -> list[list[int]]:
+    if len(ids) <= most:
+        return [ids]
+    count = -(-len(ids) // most)
+    edges = [len(ids) * part // count for part in range(count + 1)]
+    return [ids[start:end] for start, end in itertools.pairwise(edges)]
+
+
+def _open_tokenizer(folder: Path) -> Tokenizer:
+    try:
+        if (folder / "tokenizer.json").exists():
+            return Tokenizer.from_file(str(folder / "tokenizer.json"))
+        return _converted_tokenizer(folder)
+    except Exception as error:  # The library raises nothing more specific.
+        raise InputError(f"{folder} has no tokenizer that can be read. Fetch or copy the model again.") from error
+
+
+def _converted_tokenizer(folder: Path) -> Tokenizer:
+    """Older models have only a vocabulary file, which transformers knows how to read."""
+    from transformers import AutoTokenizer
+
+    converted = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    if len(converted) <= len(converted.all_special_ids):
+        raise FileNotFoundError("the vocabulary")
+    return converted.backend_tokenizer
