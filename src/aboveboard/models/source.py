@@ -101,7 +101,7 @@ def _from_hub(name: str, revision: str | None) -> Path:
     note = cache_folder() / "downloads" / f"{name.replace('/', '--')}@{revision or 'main'}"
     if note.is_file() and _is_whole(known := Path(note.read_text())):
         return known
-    import huggingface_hub
+    import huggingface_hub.utils
 
     huggingface_hub.utils.disable_progress_bars()
     try:
