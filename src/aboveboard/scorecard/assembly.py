@@ -11,7 +11,7 @@ from aboveboard.errors import InputError
 from aboveboard.scorecard import engine
 from aboveboard.scorecard.card import Calibration, Card, Development, Population, Tables, Version
 from aboveboard.scorecard.engine import Bins
-from aboveboard.scorecard.outline import columns_of, outcome_of
+from aboveboard.scorecard.outline import outcome_of
 from aboveboard.scorecard.sample import Sample, read_table
 from aboveboard.scorecard.spec import Spec
 
@@ -127,7 +127,6 @@ def _counted(tables: Tables, bins: Bins, sample: Sample) -> Tables:
 
 def _applicants(spec: Spec, tables: Tables) -> tuple[Bins, Floats]:
     table = read_table(spec, spec.applicants)
-    table.require(columns_of(spec))
     return engine.bins_of(tables, table), np.ones(table.height)
 
 

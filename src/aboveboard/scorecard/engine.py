@@ -64,7 +64,7 @@ def outputs(height: int, reasons: int) -> tuple[NDArray[np.int64], NDArray[np.ui
 
 
 def scores_of(tables: Tables, bins: Bins) -> NDArray[np.int64]:
-    """Scores alone, for tables that have no reference group yet."""
+    """Scores alone. They need no reference group, so this serves tables that are not yet a card."""
     height = bins.shape[1]
     totals, said, short = outputs(height, 0)
     kernel.score(np.ascontiguousarray(bins), 0, height, pack_points(tables), no_reasoning(tables), totals, said, short)

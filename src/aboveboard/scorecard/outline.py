@@ -60,7 +60,8 @@ def outline(spec: Spec, table: Table) -> Tables:
     """Tables of zero points, each with one bin on its scale. A spec whose directions cannot be proved is refused."""
     _check_columns(spec, table)
     labels = wording.labels_of(spec)
-    features = tuple(_feature(spec, name, labels) for name in spec.features)
+    reads = {name: feature_columns(spec, name) for name in spec.features}
+    features = tuple(_feature(spec, name, labels, reads) for name in spec.features)
     inputs = []
     for column in dict.fromkeys(column for each in features if not each.reads_text for column in each.columns):
         direct = [spec.features[each.name] for each in features if each.column == column]
@@ -93,17 +94,15 @@ def _check_columns(spec: Spec, table: Table) -> None:
             raise InputError(f"Column {reserved!r} is {role}, so no feature may read it. Remove it from [features].")
 
 
-def _feature(spec: Spec, name: str, labels: dict[str, str]) -> Feature:
-    given, label, columns = spec.features[name], labels[name], feature_columns(spec, name)
+def _feature(spec: Spec, name: str, labels: dict[str, str], reads: dict[str, tuple[str, ...]]) -> Feature:
+    given, label, columns = spec.features[name], labels[name], reads[name]
     if given.age and given.risk == "rises":
         raise InputError(
             f'features.{name}: age cannot have risk "rises", as 62 and over may not lose points. Use "free".'
         )
     if len(given.special) > MAX_BINS // 2:
         raise InputError(f"features.{name}: over {MAX_BINS // 2} special codes. Make it a category instead.")
-    moves_too = [
-        labels[other] for other in spec.features if other != name and columns[0] in feature_columns(spec, other)
-    ]
+    moves_too = [labels[other] for other in spec.features if other != name and columns[0] in reads[other]]
     is_vouched_for = given.risk != "free" or given.formula or given.lookup
     return Feature(
         name=name,

@@ -84,8 +84,8 @@ def _claims(tables: Tables, feature: Feature, numbered: dict[Sentence, int]) -> 
         np.zeros((size, CLAIMS_PER_BIN, size), dtype=np.bool_),
         np.zeros((size, CLAIMS_PER_BIN), dtype=np.bool_),
     )
-    slots = list(zip(range(size), *(link.slots.tolist() for link in links), strict=True))
-    weakest_first = [(at, slots[at][1:]) for at in np.argsort(feature.points, kind="stable").tolist()]
+    by_points = np.argsort(feature.points, kind="stable").tolist()
+    weakest_first = [(at, tuple(int(link.slots[at]) for link in links)) for at in by_points]
     best = int(feature.points[: feature.ordered].argmax()) if feature.ordered else 0
     for index, possible in enumerate(((most > 0) & usable).tolist()):
         place = 0

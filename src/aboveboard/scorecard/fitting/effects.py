@@ -125,9 +125,9 @@ class Curve(Effect):
         self._part_variances = CURVE_VARIANCES.copy()
         self._jump_sizes = np.ones(scale - 1)
         self._covariance = self._solver = np.zeros((size, size))
-        self._differences = layout.direction * np.diff(np.eye(size)[:scale], axis=0)
         if layout.direction and scale > 1:
-            self.steps = Steps(self._differences, (scale - 1, 1), STEP_STIFFNESS)
+            differences = layout.direction * np.diff(np.eye(size)[:scale], axis=0)
+            self.steps = Steps(differences, (scale - 1, 1), STEP_STIFFNESS)
 
     def refresh(self, gradient: Floats, curvature: Floats, learn: bool) -> None:
         self.curvature = curvature

@@ -46,25 +46,25 @@ def add(codes: Codes, values: Floats, total: Floats) -> None:
 
 
 @compiled
-def merge_order(places: Floats, weights: Floats, barriers: NDArray[np.bool_]) -> tuple[Indices, Floats]:
-    """Ward's merging of neighbours: the boundaries in the order that they go, and the squared error that each adds.
+def merge_order(places: Floats, weights: Floats, barriers: NDArray[np.bool_]) -> Indices:
+    """Ward's merging of neighbours: the boundaries in the order that they go, each adding the least squared error.
 
     `places` is [item, dimension]. Boundary k lies before item k + 1, and never goes if it is a barrier.
     """
     centres, mass = places.copy(), weights + 1e-12
     starts, count = np.arange(len(weights)), len(weights)
     removable = count - 1 - barriers.sum()
-    order, costs = np.zeros(removable, np.int64), np.full(removable, np.inf)
+    order = np.zeros(removable, np.int64)
     for step in range(removable):
-        chosen = 0
+        chosen, least = 0, np.inf
         for at in range(count - 1):
             left, right = starts[at], starts[at + 1]
             distance = 0.0
             for dimension in range(centres.shape[1]):
                 distance += (centres[left, dimension] - centres[right, dimension]) ** 2
             cost = distance * mass[left] * mass[right] / (mass[left] + mass[right])
-            if cost < costs[step] and not barriers[right - 1]:
-                costs[step], chosen = cost, at
+            if cost < least and not barriers[right - 1]:
+                least, chosen = cost, at
         left, right = starts[chosen], starts[chosen + 1]
         mass[left] += mass[right]
         for dimension in range(centres.shape[1]):
@@ -74,7 +74,7 @@ def merge_order(places: Floats, weights: Floats, barriers: NDArray[np.bool_]) ->
         order[step], count = right - 1, count - 1
         for at in range(chosen + 1, count):
             starts[at] = starts[at + 1]
-    return order, costs
+    return order
 
 
 def groups_after(size: int, removed: Indices) -> Indices:
@@ -85,7 +85,7 @@ def groups_after(size: int, removed: Indices) -> Indices:
 
 
 def merged_into(count: int, places: Floats, weights: Floats) -> Indices:
-    order, _ = merge_order(np.ascontiguousarray(places), weights, np.zeros(len(weights) - 1, np.bool_))
+    order = merge_order(np.ascontiguousarray(places), weights, np.zeros(len(weights) - 1, np.bool_))
     return groups_after(len(weights), order[: max(len(weights) - count, 0)])
 
 

@@ -1,7 +1,7 @@
 """From fitted log-odds on fine bins to the card's few bins and whole points, keeping the certificate exactly.
 
 Rounding keeps a sequence in order, but not a sum of sequences. So each pair first borrows from its features' own
-steps until it is monotone by itself. All parts are rounded in that form, and the loans are repaid in whole points.
+steps until it is monotone by itself. All parts are rounded in that form, and the loan is returned in whole points.
 """
 
 import math
@@ -44,9 +44,7 @@ def round_pairs(descent: Descent, points_per_logit: float) -> list[RoundedPair]:
         rows, columns = _borrowing(axes[0], table), _borrowing(axes[1], table.T)
         monotone = np.rint(table + rows[:, None] + columns)
         for axis, along in zip(axes, (monotone, monotone.T), strict=True):
-            # A step of zero can come out a hair negative in floating point, and round the wrong way.
-            if sign := -axis.effect.layout.direction:
-                along[: axis.ordered] = sign * np.maximum.accumulate(sign * along[: axis.ordered])
+            _keep_in_order(along[: axis.ordered], axis.effect)
         points = (monotone - np.rint(rows)[:, None] - np.rint(columns)).astype(np.int64)
         if points.any():
             rounded.append(RoundedPair(axes, points, (rows, columns)))
@@ -73,13 +71,23 @@ def round_effect(
     )
     own = group_means(groups, own, effect.curvature)[groups]
     points = np.rint(own - shares(layout.weights) @ (own + lent.sum(axis=0)))
-    if sign := -layout.direction:
-        points[:scale] = sign * np.maximum.accumulate(sign * points[:scale])
+    _keep_in_order(points[:scale], effect)
     points = _neutral_at_zero(effect, (points + np.rint(lent).sum(axis=0)).astype(np.int64))
     if most_bins is not None:
         lines = np.column_stack([points, *((pair.points.T if side else pair.points)[slots] for pair, side in sides)])
         groups = _alike(lines, effect)
     return RoundedEffect(points, groups)
+
+
+def _keep_in_order(points: Floats, effect: Effect) -> None:
+    """In place. A step of zero can come out a hair negative in floating point, and round the wrong way."""
+    if sign := -effect.layout.direction:
+        points[:] = sign * np.maximum.accumulate(sign * points)
+
+
+def _with_off_scale(groups: Indices, size: int) -> Indices:
+    """The groups of the scale's fine bins, then a group of its own for each other bin."""
+    return np.concatenate([groups, groups.max() + 1 + np.arange(size - len(groups))])
 
 
 def _borrowing(axis: Axis, table: Floats) -> Floats:
@@ -101,13 +109,10 @@ def _merged(descent: Descent, effect: Effect, values: Floats, slots: Indices, mo
     if layout.first_elderly:
         barriers[layout.first_elderly - 1] = True
     curvature = effect.curvature[:scale]
-    order, _ = merge_order(
-        group_means(items, values[:scale], curvature)[:, None], np.bincount(items, curvature), barriers
-    )
+    order = merge_order(group_means(items, values[:scale], curvature)[:, None], np.bincount(items, curvature), barriers)
 
     def groups_at(merges: int) -> Indices:
-        on_scale = groups_after(count, order[:merges])[items]
-        return np.concatenate([on_scale, on_scale.max() + 1 + np.arange(len(values) - scale)])
+        return _with_off_scale(groups_after(count, order[:merges])[items], len(values))
 
     gradient, noise = descent.by_code(effect, descent.gradient), descent.by_code(effect, descent.gradient**2)
 
@@ -153,4 +158,4 @@ def _alike(lines: Indices, effect: Effect) -> Indices:
         on_scale = groups_after(scale, np.flatnonzero(~np.diff(lines[:scale], axis=0).any(axis=1)))
     else:
         on_scale = np.unique(lines[:scale], axis=0, return_inverse=True)[1]
-    return np.concatenate([on_scale, on_scale.max() + 1 + np.arange(len(lines) - scale)])
+    return _with_off_scale(on_scale, len(lines))
