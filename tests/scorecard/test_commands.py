@@ -101,6 +101,23 @@ def test_the_same_bytes_whatever_the_number_of_threads(folder, tmp_path):
         assert (tmp_path / "scorecard.json").read_bytes() == (folder / "model" / "scorecard.json").read_bytes()
 
 
+def test_weights_give_the_same_card_on_one_thread_and_on_two(tmp_path):
+    portfolios.loans(2000).with_columns(w=pl.col("staff") % 9 + 1).write_csv(tmp_path / "loans.csv")
+    (tmp_path / "spec.toml").write_text('weight = "w"' + SPEC)
+    for threads in "12":
+        limits = dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], threads)
+        python("-m", "aboveboard", "train", tmp_path / "spec.toml", "-o", tmp_path / threads, "--no-report", **limits)
+    one, two = (aboveboard.load(tmp_path / threads) for threads in "12")
+    assert one.hash == two.hash
+    assert one.card.development.loans > 2 * 2000
+
+
+def test_a_chosen_scale_survives_loading_in_a_new_process(folder, tmp_path):
+    card = portfolios.fitted_on_all(portfolios.loans(2000), scale={"score": 640, "points_to_double": 35})
+    python("-m", "aboveboard", "score", card.save(tmp_path), folder / "loans.csv", "-o", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").rows() == card.score(folder / "loans.csv").rows()
+
+
 def test_the_command_line_starts_without_the_heavy_libraries():
     loaded = python("-c", "import sys, aboveboard.cli; print(*sys.modules)").split()
     assert not {"numpy", "polars", "numba", "sqlalchemy", "scipy"} & set(loaded)

@@ -11,6 +11,8 @@ from sklearn.metrics import roc_auc_score
 import aboveboard
 from aboveboard import InputError
 from aboveboard.scorecard.fitting.edges import roundest
+from aboveboard.scorecard.sample import read_sample
+from aboveboard.scorecard.training import fit
 
 
 def with_outcomes(columns, log_odds, seed=0):
@@ -98,6 +100,20 @@ def test_a_protective_partial_effect_flattens_and_never_reverses():
     frame = with_outcomes({"first": first, "second": second}, 1.5 * first - 0.5 * second - 1)
     card = fitted_on_all(frame, {"first": {"risk": "rises"}, "second": {"risk": "rises"}}, size="compact")
     assert all((np.diff(feature.points[: feature.ordered]) <= 0).all() for feature in card.tables.features)
+
+
+def test_a_barred_pair_leaves_the_score_exactly_additive():
+    a, b = np.random.default_rng(1).random((2, 20_000))
+    spec = portfolios.spec({"a": {"risk": "rises"}, "b": {"risk": "rises"}})
+    sample = read_sample(spec, with_outcomes({"a": a, "b": b}, 5 * a * b - 2))[0]
+    grid = pl.DataFrame({"a": np.repeat(np.arange(50) / 50, 50), "b": np.tile(np.arange(50) / 50, 50)})
+
+    def interaction(**limits):
+        scores = fit(spec, sample, **limits).scorecard.score(grid)["score"].to_numpy().reshape(50, 50)
+        return np.diff(np.diff(scores, axis=0), axis=1)
+
+    assert interaction().any()
+    assert not interaction(barred_pairs=[("a", "b")]).any()
 
 
 def test_a_reversal_is_pooled_without_moving_the_missing_bin():
