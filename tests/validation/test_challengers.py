@@ -10,10 +10,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from aboveboard import train
+from aboveboard.scorecard.weighted import approvals
 from aboveboard.validation import samples
 from aboveboard.validation.challengers import challenge, design
 from aboveboard.validation.challengers.agreement import agreement, shap_names
-from aboveboard.validation.challengers.loans import approvals, loan_cost
+from aboveboard.validation.challengers.loans import loan_cost
 from aboveboard.validation.challengers.results import Agreement
 
 

@@ -11,7 +11,6 @@ from aboveboard.reports.document import (
     Bullets,
     Callout,
     Code,
-    Columns,
     Document,
     Fields,
     Figure,
@@ -20,6 +19,7 @@ from aboveboard.reports.document import (
     Table,
     Tag,
     Text,
+    side_by_side,
 )
 from aboveboard.reports.formats import UNDEFINED, count, counted, exclusions, listed, number, percent, signed, span
 from aboveboard.reports.rendering import to_html
@@ -45,7 +45,7 @@ def alternatives_page(record: SearchRecord) -> str:
             title=record.model,
             subtitle=f"{counted(len(record.candidates), 'certified scorecard')}, each approving exactly "
             f"{100 * record.approval_rate:g}% of {counted(record.holdout.loans, 'held-out loan')}",
-            front=[*_cautions(record), *_side_by_side([_trade_off(record, each) for each in plotted])],
+            front=[*_cautions(record), *side_by_side([_trade_off(record, each) for each in plotted])],
             sections=[
                 Section("Candidates", _candidates(record, groups[:MOST_GROUPS_IN_SUMMARY]), "candidates"),
                 Section("Each group", [_of_group(record, each) for each in groups], "groups"),
@@ -79,10 +79,6 @@ def _cautions(record: SearchRecord) -> Iterator[Block]:
 
 def _measured(record: SearchRecord) -> list[tuple[Tried, OnHoldout]]:
     return [(each, each.holdout) for each in record.candidates if each.holdout]
-
-
-def _side_by_side(figures: list[Figure]) -> list[Block]:
-    return [Columns(figures[at : at + 1], figures[at + 1 : at + 2]) for at in range(0, len(figures), 2)]
 
 
 def _trade_off(record: SearchRecord, group: Ratio) -> Figure:

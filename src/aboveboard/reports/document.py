@@ -145,6 +145,10 @@ class Document:
     footer: str
 
 
+def side_by_side(figures: Sequence[Figure]) -> list[Block]:
+    return [Columns(figures[at : at + 1], figures[at + 1 : at + 2]) for at in range(0, len(figures), 2)]
+
+
 def as_data(part: Any) -> Any:
     """Dictionaries, lists and strings for a template. Each dictionary's `kind` is the name of its class."""
     if isinstance(part, str | int | float):

@@ -1,6 +1,6 @@
 """The validation of a fitted card: on the hold-out, on the fitted rows, across folds and across time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,8 @@ from aboveboard.validation.results import CrossValidation, Period, SizeCost, Val
 from aboveboard.validation.samples import has_both_outcomes, holdout_weights, scores_of
 from aboveboard.validation.stability import band_edges, band_weights, periods_of, psi
 
+ScorePsi = Callable[[slice | NDArray[np.uint32]], float]
+
 
 def validate(spec: Spec, split: Split, fit: Fit, progress: Progress = silent) -> Validation:
     """The same spec and loans always give the same result."""
@@ -31,7 +33,8 @@ def validate(spec: Spec, split: Split, fit: Fit, progress: Progress = silent) ->
     weight = np.concatenate([population_weights(spec, split.fit), holdout_weights(spec, split)])
     fitted, held = slice(len(split.fit)), slice(len(split.fit), None)
     holdout = performance(card, scores[held], split.holdout.bad, weight[held])
-    shift = _score_psi(scores, weight, fitted, held) if len(split.holdout) else None
+    score_psi = _psi_against(scores, weight, fitted)
+    shift = score_psi(held) if len(split.holdout) else None
     out_of_time = _is_out_of_time(split)
     progress("Cross-validating")
     attempts, ablation, cost = Attempts(), None, None
@@ -47,7 +50,7 @@ def validate(spec: Spec, split: Split, fit: Fit, progress: Progress = silent) ->
         fitted=performance(card, scores[fitted], split.fit.bad, weight[fitted]),
         holdout_score_psi=shift,
         cross_validation=folds,
-        periods=list(_periods(card, split, scores, weight)),
+        periods=list(_periods(card, split, scores, weight, score_psi)),
         ablation=ablation,
         size_cost=cost,
         findings=findings_of(card, holdout, shift, out_of_time) + attempts.findings,
@@ -62,14 +65,15 @@ def _is_out_of_time(split: Split) -> bool:
     return bool(older.to_numpy().max() < newer.to_numpy().min())
 
 
-def _score_psi(
-    scores: NDArray[np.int64], weight: Floats, baseline: slice, current: slice | NDArray[np.uint32]
-) -> float:
+def _psi_against(scores: NDArray[np.int64], weight: Floats, baseline: slice) -> ScorePsi:
     edges = band_edges(scores[baseline], weight[baseline])
-    return psi(*(band_weights(edges, scores[rows], weight[rows]) for rows in (baseline, current)))
+    before = band_weights(edges, scores[baseline], weight[baseline])
+    return lambda rows: psi(before, band_weights(edges, scores[rows], weight[rows]))
 
 
-def _periods(card: Card, split: Split, scores: NDArray[np.int64], weight: Floats) -> Iterator[Period]:
+def _periods(
+    card: Card, split: Split, scores: NDArray[np.int64], weight: Floats, score_psi: ScorePsi
+) -> Iterator[Period]:
     if split.fit.dates is None or split.holdout.dates is None:
         return
     bad = np.concatenate([split.fit.bad, split.holdout.bad])
@@ -80,7 +84,7 @@ def _periods(card: Card, split: Split, scores: NDArray[np.int64], weight: Floats
             bad_rows=int(bad[rows].sum()),
             held_out_rows=int((rows >= len(split.fit)).sum()),
             mean_score=float(np.average(scores[rows], weights=weight[rows])),
-            score_psi=_score_psi(scores, weight, slice(len(split.fit)), rows),
+            score_psi=score_psi(rows),
             pd=float(np.average(card.calibration.pd(scores[rows]), weights=weight[rows])),
             bad_rate=float(np.average(bad[rows], weights=weight[rows])),
             auc=auc_interval(scores[rows], bad[rows], weight[rows]),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import to_json
 
 import aboveboard
@@ -15,7 +16,7 @@ from aboveboard.fairness.alternatives.approvals import approve, ratios
 from aboveboard.fairness.alternatives.record import OnFittedRows, OnHoldout, Rows, SearchRecord, Tried
 from aboveboard.fairness.alternatives.search import Search, Trial
 from aboveboard.fairness.disparity import SMALLEST_GROUP
-from aboveboard.fairness.groups import attributes_of
+from aboveboard.fairness.groups import Floats, attributes_of
 from aboveboard.fairness.proxies.findings import remarks_on
 from aboveboard.fairness.screening import names_groups
 from aboveboard.files import write_files
@@ -79,7 +80,7 @@ def find_alternatives(
     progress("Comparing on the hold-out")
     kept = [trial for trial, cause in causes.items() if cause is None]
     names = {trial: f"{number:02}_{trial.method}" for number, trial in enumerate(kept)}
-    tried = [comparison.of(trial, search.base, names.get(trial), cause) for trial, cause in causes.items()]
+    tried = comparison.of(causes, names)
     record = SearchRecord(
         model=spec.name,
         version=aboveboard.__version__,
@@ -121,16 +122,23 @@ class _Comparison:
         self._attributes = attributes_of(spec, self._held.table, require_reference=False)
         self._weight = holdout_weights(spec, split)
 
-    def of(self, trial: Trial, base: Trial, name: str | None, not_kept: str | None) -> Tried:
-        known = name, trial.method, trial.description, trial.settings, trial.method == "penalty", not_kept
-        if not (trial.scorecard and base.scorecard):
-            return Tried(*known)
-        fitted = OnFittedRows(trial.auc, trial.ratios)
-        return Tried(*known, trial.scorecard.hash, fitted, self._measure(trial.scorecard, base.scorecard))
+    def of(self, causes: dict[Trial, str | None], names: dict[Trial, str]) -> list[Tried]:
+        """`causes` says why each trial was not kept. The first is the base card."""
+        scores = {trial: scores_of(trial.scorecard, self._held) for trial in causes if trial.scorecard}
+        base_scores = next(iter(scores.values()))
+        base_approved = approve(base_scores, self._weight, self._rate).share
 
-    def _measure(self, scorecard: Scorecard, base: Scorecard) -> OnHoldout:
+        def tried(trial: Trial) -> Tried:
+            known = names.get(trial), trial.method, trial.description, trial.settings, trial.method == "penalty"
+            if not trial.scorecard:
+                return Tried(*known, causes[trial])
+            held = self._measure(scores[trial], base_scores, base_approved)
+            return Tried(*known, causes[trial], trial.scorecard.hash, OnFittedRows(trial.auc, trial.ratios), held)
+
+        return [tried(trial) for trial in causes]
+
+    def _measure(self, scores: NDArray[np.int64], base_scores: NDArray[np.int64], base_approved: Floats) -> OnHoldout:
         held, weight = self._held, self._weight
-        scores, base_scores = scores_of(scorecard, held), scores_of(base, held)
         approvals = approve(scores, weight, self._rate)
         change = paired_auc_difference(scores, base_scores, held.bad, held.weight)
         return OnHoldout(
@@ -140,7 +148,7 @@ class _Comparison:
             cutoff=approvals.cutoff,
             tied_share=approvals.tied_share,
             bad_rate_of_approved=float(np.average(held.bad, weights=weight * approvals.share)),
-            groups=ratios(self._attributes, approvals.share, approve(base_scores, weight, self._rate).share, weight),
+            groups=ratios(self._attributes, approvals.share, base_approved, weight),
         )
 
 

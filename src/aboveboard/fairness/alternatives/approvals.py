@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 
 from aboveboard.fairness.disparity import SMALLEST_GROUP
 from aboveboard.fairness.groups import Attribute, Floats
-from aboveboard.fairness.means import group_means
-from aboveboard.fairness.proportions import CONFIDENCE, Interval
-from aboveboard.fairness.proxies.auc import effective_rows
+from aboveboard.fairness.means import GroupMeans, group_means
+from aboveboard.fairness.proportions import Interval, Z
+from aboveboard.scorecard.weighted import approvals, effective_rows
 
 
 @dataclass(frozen=True)
@@ -45,19 +44,21 @@ class Ratio:
 
 
 def approve(scores: NDArray[Any], weight: Floats, rate: float) -> Approvals:
-    distinct, place = np.unique(scores, return_inverse=True)
-    at = np.bincount(place, weight)
-    above, wanted = at.sum() - at.cumsum(), rate * at.sum()
-    cut = int(np.argmax(above < wanted))
-    tied = float((wanted - above[cut]) / at[cut])
-    return Approvals(int(distinct[cut]), round(tied, 6), np.where(place == cut, tied, place > cut))
+    share = approvals(scores, weight, rate)
+    cutoff = scores[share > 0].min(initial=scores.max())
+    return Approvals(int(cutoff), round(float(share[scores == cutoff][0]), 6), share)
 
 
 def ratios(attributes: list[Attribute], approved: Floats, base: Floats, weight: Floats) -> tuple[Ratio, ...]:
-    return tuple(_ratio(each, group, approved, base, weight) for each in attributes for group in each.others)
+    with_means = ((each, group_means(each, approved, weight)) for each in attributes)
+    return tuple(
+        _ratio(each, means, group, approved, base, weight) for each, means in with_means for group in each.others
+    )
 
 
-def _ratio(attribute: Attribute, group: str, approved: Floats, base: Floats, weight: Floats) -> Ratio:
+def _ratio(
+    attribute: Attribute, means: GroupMeans, group: str, approved: Floats, base: Floats, weight: Floats
+) -> Ratio:
     members = attribute.membership(group), attribute.membership(attribute.reference)
     own, reference = (each * weight for each in members)
     sizes = [*(each.sum() for each in members), effective_rows(own), effective_rows(reference)]
@@ -66,13 +67,13 @@ def _ratio(attribute: Attribute, group: str, approved: Floats, base: Floats, wei
         return Ratio(*known)
     rate = float(own @ approved / own.sum())
     air, influence = _air(approved, own, reference)
-    interval = group_means(attribute, approved, weight).ratio_interval(attribute.groups.index(group))
+    interval = means.ratio_interval(attribute.groups.index(group))
     shown = interval if all(map(math.isfinite, interval)) else None
     if not reference @ base > 0:
         return Ratio(*known, rate, air, shown)
     base_air, base_influence = _air(base, own, reference)
     gain = air - base_air
-    margin = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * float(np.linalg.norm(influence - base_influence))
+    margin = Z * float(np.linalg.norm(influence - base_influence))
     return Ratio(*known, rate, air, shown, gain, (gain - margin, gain + margin))
 
 

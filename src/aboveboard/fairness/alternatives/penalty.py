@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import expit
 
 from aboveboard.fairness.groups import Floats
-from aboveboard.fairness.proxies.auc import additive_log_odds, effective_rows
+from aboveboard.fairness.proxies.auc import additive_log_odds
 from aboveboard.fairness.proxies.cells import Codes
+from aboveboard.scorecard.weighted import effective_rows
 
 STEP_WIDTH = 0.17
 """In standard deviations of the log-odds."""

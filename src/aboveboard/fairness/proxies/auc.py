@@ -16,6 +16,7 @@ from scipy.special import expit
 from aboveboard.fairness.groups import Floats
 from aboveboard.fairness.proxies.cells import Cells, Codes
 from aboveboard.scorecard.fitting.patterns import find_patterns
+from aboveboard.scorecard.weighted import effective_rows
 
 FOLDS = 5
 PRIOR_ROWS = 4.0
@@ -33,11 +34,6 @@ def shuffled_ranks(columns: Sequence[NDArray[Any]]) -> Codes:
     ranks = np.empty(height, np.intp)
     ranks[np.argsort(patterns.of_row, kind="stable")] = np.random.default_rng(0).permutation(height)
     return ranks
-
-
-def effective_rows(weight: Floats) -> float:
-    """Kish's effective sample size."""
-    return float(weight.sum() ** 2 / np.square(weight).sum()) if weight.any() else 0.0
 
 
 class Contrast:

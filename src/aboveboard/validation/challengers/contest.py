@@ -15,13 +15,14 @@ from aboveboard.scorecard.sample import Sample, Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec
 from aboveboard.scorecard.training import Fit
+from aboveboard.scorecard.weighted import approvals
 from aboveboard.validation.attempts import Attempts
 from aboveboard.validation.calibration import brier
 from aboveboard.validation.challengers import design, learners
 from aboveboard.validation.challengers.agreement import Names, agreement, importance, reason_names, shap_names
 from aboveboard.validation.challengers.directions import direction_costs
 from aboveboard.validation.challengers.learners import Learned, Learner, Task
-from aboveboard.validation.challengers.loans import approvals, loan_cost
+from aboveboard.validation.challengers.loans import loan_cost
 from aboveboard.validation.challengers.results import (
     Agreement,
     Challenge,

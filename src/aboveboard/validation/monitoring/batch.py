@@ -27,8 +27,3 @@ class Batch:
     weight: Floats
     outcomes: KnownOutcomes | None = None
     periods: dict[str, NDArray[np.uint32]] = field(default_factory=dict)
-
-
-def effective_rows(weight: Floats) -> float:
-    """Kish's count: the rows themselves if their weights are equal, and fewer if not."""
-    return float(weight.sum() ** 2 / np.square(weight).sum())

@@ -10,8 +10,9 @@ from aboveboard.scorecard import engine
 from aboveboard.scorecard.card import Feature
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.shortfalls import UNIT
+from aboveboard.scorecard.weighted import effective_rows
 from aboveboard.validation.discrimination import Floats
-from aboveboard.validation.monitoring.batch import Batch, effective_rows
+from aboveboard.validation.monitoring.batch import Batch
 from aboveboard.validation.monitoring.results import BinShare, Change, FeatureDrift
 from aboveboard.validation.stability import SMALLEST_SHARE, psi, shares
 

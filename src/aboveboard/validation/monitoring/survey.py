@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from aboveboard.scorecard.card import Card
 from aboveboard.scorecard.scorer import Scorecard
+from aboveboard.scorecard.weighted import effective_rows
 from aboveboard.validation.calibration import calibration_tests, jeffreys_p
-from aboveboard.validation.discrimination import Estimate, auc_interval, deterioration_p
+from aboveboard.validation.discrimination import Estimate, Floats, auc_interval, deterioration_p
 from aboveboard.validation.monitoring.alerts import signals
-from aboveboard.validation.monitoring.batch import Batch, KnownOutcomes, effective_rows
+from aboveboard.validation.monitoring.batch import Batch, KnownOutcomes
 from aboveboard.validation.monitoring.drift import feature_drifts, score_bins, shift_p
 from aboveboard.validation.monitoring.results import Change, Outcomes, PeriodDrift, Survey
 from aboveboard.validation.stability import BANDS, band_edges, band_weights, psi
@@ -37,7 +38,7 @@ def survey(scorecard: Scorecard, batch: Batch, bands: int = BANDS) -> Survey:
         score_bins=score_bins(edges, baseline, current),
         features=feature_drifts(scorecard, batch),
         outcomes=_outcomes(card, batch, batch.outcomes) if batch.outcomes else None,
-        periods=[_period(card, batch, label, edges) for label in batch.periods],
+        periods=[_period(card, batch, label, edges, baseline) for label in batch.periods],
     )
     found = list(signals(measured, card.thresholds))
     return replace(
@@ -62,10 +63,10 @@ def _outcomes(card: Card, batch: Batch, known: KnownOutcomes) -> Outcomes:
     )
 
 
-def _period(card: Card, batch: Batch, label: str, edges: NDArray[np.int64]) -> PeriodDrift:
+def _period(card: Card, batch: Batch, label: str, edges: NDArray[np.int64], baseline: Floats) -> PeriodDrift:
     rows = batch.periods[label]
     scores, weight = batch.scores[rows], batch.weight[rows]
-    counts = band_weights(edges, card.everyone.scores, card.everyone.score_weights), band_weights(edges, scores, weight)
+    counts = baseline, band_weights(edges, scores, weight)
     found = PeriodDrift(
         label=label,
         rows=len(rows),
