@@ -1,0 +1,70 @@
+"""The methods for layers that a mask cannot hold: copy the state after a shared start, or read each prompt whole."""
+
+import copy
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from aboveboard.models.decoder.adapters import Adapter
+from aboveboard.models.decoder.forks import Fork, Tree, shared_length
+from aboveboard.models.decoder.network import Network, Place
+
+WORTH_SHARING = 128
+"""Forks that start with this many tokens in common, such as those of one long list of options, read them once."""
+
+MOST_COPIES = 32
+
+
+def branched(network: Network, trees: Sequence[Tree], adapter: Adapter | None) -> list[Tensor]:
+    """Each fork's logits, tree by tree. No state outlives the call, so none can reach another adapter."""
+    logits = []
+    for tree in trees:
+        found = _grow(network, tree, adapter, None)
+        logits += [found[fork] for fork in tree.forks]
+    return logits
+
+
+def whole(network: Network, trees: Sequence[Tree], adapter: Adapter | None) -> list[Tensor]:
+    """Each fork's logits, tree by tree, sharing nothing."""
+    prompts = [prompt for tree in trees for prompt in tree.prompts()]
+    found = _read(network, prompts, adapter, None)
+    return [found[prompt] for prompt in prompts]
+
+
+def _grow(network: Network, tree: Tree, adapter: Adapter | None, state: Any) -> dict[Fork, Tensor]:
+    _, state = network.run([tree.trunk], [], adapter, cache=copy.deepcopy(state), use_cache=True)
+    found, loose = {}, []
+    for _, group in itertools.groupby(sorted(set(tree.forks)), lambda fork: fork.tokens[:WORTH_SHARING]):
+        forks = list(group)
+        shared = min(shared_length(forks[0].tokens, forks[-1].tokens), len(forks[0].tokens) - 1)
+        if len(forks) > 1 and shared >= WORTH_SHARING:
+            rests = tuple(Fork(fork.tokens[shared:], fork.candidates) for fork in forks)
+            further = _grow(network, Tree(forks[0].tokens[:shared], rests), adapter, state)
+            found |= {fork: further[rest] for fork, rest in zip(forks, rests, strict=True)}
+        else:
+            loose += forks
+    return found | _read(network, loose, adapter, state)
+
+
+def _read(network: Network, forks: Sequence[Fork], adapter: Adapter | None, state: Any) -> dict[Fork, Tensor]:
+    found: dict[Fork, Tensor] = {}
+    for batch in _alike_in_length(forks, network.budget):
+        copies = copy.deepcopy(state)
+        if copies is not None:
+            copies.reorder_cache(torch.zeros(len(batch), dtype=torch.long, device=network.device))
+        places = [Place(row, len(fork.tokens) - 1, fork.candidates) for row, fork in enumerate(batch)]
+        rows = [fork.tokens for fork in batch]
+        logits, _ = network.run(rows, places, adapter, cache=copies, use_cache=copies is not None)
+        found |= zip(batch, logits, strict=True)
+    return found
+
+
+def _alike_in_length(forks: Sequence[Fork], budget: int) -> Iterator[list[Fork]]:
+    waiting = sorted(dict.fromkeys(forks), key=lambda fork: -len(fork.tokens))
+    while waiting:
+        count = min(MOST_COPIES, max(1, budget // len(waiting[0].tokens)))
+        yield waiting[:count]
+        del waiting[:count]
