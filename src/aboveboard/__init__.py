@@ -9,25 +9,49 @@ from typing import TYPE_CHECKING, Any
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:
+    from aboveboard.models.encoder.encoder import Encoder
+    from aboveboard.reader.opening import open_reader
     from aboveboard.scorecard.estimator import ScorecardClassifier
     from aboveboard.scorecard.scorer import Scorecard, load
     from aboveboard.workflows.audit import audit
     from aboveboard.workflows.decide.batch import decide, open_desk
     from aboveboard.workflows.monitor import monitor
+    from aboveboard.workflows.reading.read import read
+    from aboveboard.workflows.reading.train import calibrate_reader, train_reader
     from aboveboard.workflows.train import train
 
 _HOMES = {
+    "Encoder": "models.encoder.encoder",
     "Scorecard": "scorecard.scorer",
     "ScorecardClassifier": "scorecard.estimator",
     "audit": "workflows.audit",
+    "calibrate_reader": "workflows.reading.train",
     "decide": "workflows.decide.batch",
     "load": "scorecard.scorer",
     "monitor": "workflows.monitor",
     "open_desk": "workflows.decide.batch",
+    "open_reader": "reader.opening",
+    "read": "workflows.reading.read",
     "train": "workflows.train",
+    "train_reader": "workflows.reading.train",
 }
 
-__all__ = ["InputError", "Scorecard", "ScorecardClassifier", "audit", "decide", "load", "monitor", "open_desk", "train"]
+__all__ = [
+    "Encoder",
+    "InputError",
+    "Scorecard",
+    "ScorecardClassifier",
+    "audit",
+    "calibrate_reader",
+    "decide",
+    "load",
+    "monitor",
+    "open_desk",
+    "open_reader",
+    "read",
+    "train",
+    "train_reader",
+]
 __version__ = "0.1.0"
 
 
