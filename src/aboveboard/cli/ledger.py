@@ -80,7 +80,7 @@ def show(
 
     with open_ledger(home) as ledger:
         if application is not None:
-            entry = max(chosen_cases(ledger, [application], []), key=lambda case: case.revision).entry
+            entry = max(chosen_cases(ledger, [application], [], []), key=lambda case: case.revision).entry
         if entry is None:
             entries = [one.described() for one in ledger.entries(start=ledger.checkpoint().size - LISTED)]
             return print_json(entries) if as_json else _print_entries(entries)
@@ -92,6 +92,11 @@ def show(
     for name, value in document.get("standing", document["facts"]).items():
         if value is not None:
             print(f"{name}: {value}")
+    if under := document.get("read_under"):
+        print(f"reader: {under['reader']}, {under['reader_hash']}")
+        print(f"back end: {document['history'][0]['facts']['backend']}")
+        for name, rule in under["thresholds"].items():
+            print(f"{name}: " + ", ".join(f"{key} {value}" for key, value in rule.items() if key != "keys"))
     return print_json(document["contents"]) if "contents" in document else None
 
 
@@ -100,7 +105,7 @@ def _print_entries(entries: list[dict[str, Any]]) -> None:
     for entry in entries:
         actor, facts = entry["actor"], entry["facts"]
         how = f"key from {actor['issued_by']}" if actor["method"] == "key" else "account"
-        gist = next((str(facts[name]) for name in ("outcome", "event", "name", "matter") if name in facts), "")
+        gist = next((str(facts[name]) for name in ("outcome", "route", "event", "name", "matter") if name in facts), "")
         case = "" if entry["case"] is None else str(entry["case"])
         who = f"{actor['name']} ({actor['role']}, {how})"
         rows.append([str(entry["entry"]), entry["time"][:19], entry["kind"], case, gist, who])

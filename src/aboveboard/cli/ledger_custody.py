@@ -16,6 +16,9 @@ Applications = Annotated[
 Parties = Annotated[
     list[str] | None, typer.Option("--party", metavar="ID", help="Every case of this person. May be repeated.")
 ]
+Items = Annotated[
+    list[str] | None, typer.Option("--item", metavar="ID", help="Every reading of this item. May be repeated.")
+]
 DatabaseUrl = Annotated[
     str | None, typer.Option("--database", metavar="URL", help="Keep the log in PostgreSQL, not in a SQLite file.")
 ]
@@ -35,6 +38,7 @@ def access(
     output: options.OutputFile,
     application: Applications = None,
     party: Parties = None,
+    item: Items = None,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -50,7 +54,7 @@ def access(
         if output.resolve().is_relative_to(ledger.home.resolve()) or (key and key.resolve() == output.resolve()):
             raise InputError(f"{output} is a key or is inside the home. Choose another place.")
         with replacing(output) as draft:
-            held = access_report(ledger, actor, chosen_cases(ledger, application or (), party or ()))
+            held = access_report(ledger, actor, chosen_cases(ledger, application, party, item))
             draft.touch(mode=0o600)
             draft.write_text(json.dumps(held, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     count = len(held["cases"])
@@ -62,6 +66,7 @@ def hold(
     matter: Annotated[str | None, typer.Argument(metavar="[MATTER]", help="A name for it. Not encrypted.")] = None,
     application: Applications = None,
     party: Parties = None,
+    item: Items = None,
     everything: Annotated[bool, typer.Option("--all", help="Hold every case, later ones too.")] = False,
     release: Annotated[bool, typer.Option("--release", help="End the hold.")] = False,
     home: options.Home = None,
@@ -72,8 +77,8 @@ def hold(
     from aboveboard.workflows.home import open_ledger, read_key
     from aboveboard.workflows.ledger_records import chosen_cases
 
-    if bool(application or party) + everything + release != (matter is not None):
-        raise InputError("Name the matter, and give one of: --application or --party, --all, --release.")
+    if bool(application or party or item) + everything + release != (matter is not None):
+        raise InputError("Name the matter, and give one of: --application, --party or --item; --all; --release.")
     with open_ledger(home) as ledger:
         if matter is not None:
             actor = ledger.people.authenticate(read_key(key))
@@ -82,7 +87,7 @@ def hold(
             elif everything:
                 ledger.privacy.hold(actor, matter)
             else:
-                cases = chosen_cases(ledger, application or (), party or ())
+                cases = chosen_cases(ledger, application, party, item)
                 ledger.privacy.hold(actor, matter, [case.entry for case in cases])
         holds = ledger.privacy.holds()
     if as_json or not holds:
@@ -94,15 +99,17 @@ def hold(
 def retention(
     consumer: Annotated[int | None, typer.Option(metavar="MONTHS", help="For consumer credit.")] = None,
     business: Annotated[int | None, typer.Option(metavar="MONTHS", help="For business credit.")] = None,
+    reading: Annotated[int | None, typer.Option(metavar="MONTHS", help="For what a reader has read.")] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, such as the rule that applies to you.")] = "",
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show or set how long applications must be kept before they can be erased."""
+    """Show or set how long applications and readings must be kept before they can be erased."""
     from aboveboard.workflows.home import open_ledger, read_key
 
-    changes = {kind: months for kind, months in (("consumer", consumer), ("business", business)) if months is not None}
+    given = {"consumer": consumer, "business": business, "reading": reading}
+    changes = {kind: months for kind, months in given.items() if months is not None}
     with open_ledger(home) as ledger:
         if changes:
             ledger.privacy.set_retention(ledger.people.authenticate(read_key(key)), changes, reason)
@@ -113,6 +120,7 @@ def retention(
 def erase(
     application: Applications = None,
     party: Parties = None,
+    item: Items = None,
     expired: Annotated[bool, typer.Option("--expired", help="Every case that need no longer be kept.")] = False,
     home: options.Home = None,
     key: options.Key = None,
@@ -126,10 +134,10 @@ def erase(
     from aboveboard.workflows.home import acting
     from aboveboard.workflows.ledger_records import chosen_cases
 
-    if expired and (application or party):
+    if expired and (application or party or item):
         raise InputError("Give either --expired or the ids to erase.")
     with acting(home, key) as (ledger, actor):
-        cases = ledger.privacy.expired() if expired else chosen_cases(ledger, application or (), party or ())
+        cases = ledger.privacy.expired() if expired else chosen_cases(ledger, application, party, item)
         result = ledger.privacy.erase(actor, [case.entry for case in cases])
     lines = [f"Case {case} is kept: {why}." for case, why in result.refused.items()][:MOST_REFUSALS_PRINTED]
     lines.append(

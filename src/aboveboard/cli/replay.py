@@ -21,7 +21,7 @@ def replay(
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
-    """Recompute past decisions from the kept release and inputs. Exits 1 if any differs."""
+    """Recompute past decisions and routes from what the ledger keeps. Exits 1 if any differs."""
     from aboveboard.workflows.home import open_ledger
     from aboveboard.workflows.replay import replay as run
 
@@ -33,8 +33,9 @@ def replay(
         f"Entry {each.entry}: {each.problem or 'differs in ' + ', '.join(each.fields) + '.'}"
         for each in found.differences[:MOST_PRINTED]
     ]
+    readings = f" Readings: {found.readings:,}." if found.readings else ""
     lines.append(
-        f"Decisions: {found.decisions:,}. The same: {found.same:,}. Different: {found.different:,}. "
+        f"Decisions: {found.decisions:,}.{readings} The same: {found.same:,}. Different: {found.different:,}. "
         f"Erased: {found.erased:,}. Releases: {len(found.releases):,}."
     )
     report(found, "\n".join(lines), as_json)

@@ -5,7 +5,7 @@ A reading is a case, so it has a key of its own, and is held, erased, verified a
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from aboveboard.ledger import intake
@@ -76,17 +76,17 @@ class Readings(CaseReader):
         return [known[subject, one.route] for one, subject in zip(readings, subjects, strict=True)]
 
     def waiting(self, routes: Sequence[str] = ROUTES[1:], **filters: Any) -> list[Case]:
-        """One reading of each item that nobody has looked at: escalations first, then the oldest.
-
-        An item's newest reading stands for it, except that no later reading withdraws an escalation.
-        """
+        """One reading of each item that nobody has looked at: escalations first, then the oldest."""
         found = list(self.select(state="routed", outcome=routes, erased=False, **filters))
-        standing: dict[str, Case] = {}
-        for subjects in batches({case.subject for case in found}):
-            family = sorted(self.select(subject=subjects), key=_precedence)
-            standing |= {case.subject: case for case in family}
-        waiting = (case for case in found if standing[case.subject] == case)
-        return sorted(waiting, key=lambda case: -ROUTES.index(case.outcome))
+        standing = set(self.standing({case.subject for case in found}))
+        return sorted(filter(standing.__contains__, found), key=lambda case: -ROUTES.index(case.outcome))
+
+    def standing(self, subjects: Iterable[str]) -> list[Case]:
+        """For each item, its newest reading; but one that a person decided, or else an escalation, goes before it."""
+        found: dict[str, Case] = {}
+        for batch in batches(subjects):
+            found |= {case.subject: case for case in sorted(self.select(subject=batch), key=_precedence)}
+        return sorted(found.values())
 
     def of_item(self, item_id: str) -> list[Case]:
         """Every reading of items with this id. An erased one can no longer be found this way."""

@@ -24,9 +24,9 @@ def listed(ledger: Ledger, item: Item) -> dict[str, Any]:
 
 
 def shown(ledger: Ledger, item: Item) -> dict[str, Any]:
-    """As listed, with its parts, its history, and the decisions of every release that it is part of."""
+    """As listed, with its parts, its history, and the outcomes of every release or routing that it is part of."""
     users = [other for other in ledger.inventory.items() if item in parts_of(ledger, other)]
-    counts = ledger.cases.count_by("outcome", "override", release=[user.hash for user in users])
+    counts = ledger.all_cases.count_by("outcome", "override", release=[user.hash for user in users])
     outcomes: Counter[str] = Counter()
     for (outcome, _), count in sorted(counts.items(), key=lambda pair: pair[0][0]):
         outcomes[outcome] += count

@@ -50,6 +50,10 @@ class Scope:
             wanted = [item.hash]
         return ledger.cases.select(since=self.since, until=self.until, release=wanted)
 
+    def readings(self, ledger: Ledger) -> Iterable[Case]:
+        """None if a product or a release is named, since a reading has neither."""
+        return () if self.product or self.release else ledger.readings.select(since=self.since, until=self.until)
+
     def newest_revisions(self, ledger: Ledger) -> list[Case]:
         """One case for each application, oldest first."""
         newest: dict[str, Case] = {}

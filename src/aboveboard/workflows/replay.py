@@ -1,20 +1,25 @@
-"""Deciding the past again, from the inputs as they were written and the releases that the ledger keeps."""
+"""Deciding the past again, from the inputs as they were written and the releases and routings that the ledger keeps."""
 
 import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from aboveboard import tables
 from aboveboard.errors import InputError
 from aboveboard.ledger import Case, Ledger, StorageError
 from aboveboard.policy import Verdict
 from aboveboard.policy.inputs import Value
+from aboveboard.policy.routing import judging
+from aboveboard.policy.routing.rules import Rules
 from aboveboard.progress import Progress, silent
 from aboveboard.tables.amounts import NumberStyle, Percent
 from aboveboard.workflows.decide.record import DecisionRecord
 from aboveboard.workflows.past import Scope, in_batches
+from aboveboard.workflows.reading.record import kept_readings
+from aboveboard.workflows.reading.record_inventory import load_setup
 from aboveboard.workflows.release import Release, load_release
 
 MOST_LISTED = 1000
@@ -31,12 +36,16 @@ class Difference:
     problem: str | None = None
 
 
+Checker = Callable[[Sequence[Case]], Iterator[Difference]]
+
+
 @dataclass
 class Replay:
-    """`decisions` is the sum of `same`, `different` and `erased`. `releases` counts those not erased, by hash."""
+    """`decisions` and `readings` add up to `same`, `different` and `erased`. `releases` counts unerased decisions."""
 
     ok: bool = True
     decisions: int = 0
+    readings: int = 0
     same: int = 0
     different: int = 0
     erased: int = 0
@@ -49,47 +58,66 @@ def replay(
     ledger: Ledger, scope: Scope | None = None, entries: Sequence[int] = (), progress: Progress = silent
 ) -> Replay:
     """`entries` stand in for the scope. Nothing is written, and one batch is in memory at a time."""
-    result, releases = Replay(), functools.lru_cache(maxsize=16)(functools.partial(load_release, ledger))
-    chosen = ledger.cases.get_many(entries) if entries else (scope or Scope()).cases(ledger)
+    result, scope = Replay(), scope or Scope()
+    checker = functools.lru_cache(maxsize=16)(functools.partial(_checker, ledger))
+    chosen = ledger.all_cases.get_many(entries) if entries else chain(scope.cases(ledger), scope.readings(ledger))
     for batch in in_batches(chosen, progress, "Replaying"):
         by_release, found = defaultdict(list), []
         for case in filter(lambda case: not case.erased, batch):
             by_release[case.release].append(case)
         for release_hash, cases in by_release.items():
-            result.releases[release_hash] += len(cases)
+            if not cases[0].is_reading:
+                result.releases[release_hash] += len(cases)
             try:
-                found += _differences(ledger, releases(release_hash), cases)
+                found += _differences(checker(release_hash, cases[0].is_reading), cases)
             except InputError as error:
                 found += [Difference(case.entry, problem=str(error)) for case in cases]
-        result.decisions += len(batch)
+        result.readings += sum(case.is_reading for case in batch)
+        result.decisions += sum(not case.is_reading for case in batch)
         result.erased += sum(case.erased for case in batch)
         result.different += len(found)
         result.differences += sorted(found)[: MOST_LISTED - len(result.differences)]
-    result.same, result.ok = result.decisions - result.erased - result.different, not result.different
+    result.same = result.decisions + result.readings - result.erased - result.different
+    result.ok = not result.different
     return result
 
 
-def _differences(ledger: Ledger, release: Release, cases: Sequence[Case]) -> list[Difference]:
+def _checker(ledger: Ledger, release_hash: str, of_readings: bool) -> Checker:
+    if of_readings:
+        return functools.partial(_changed_routes, ledger, load_setup(ledger, release_hash).rules)
+    return functools.partial(_changed_decisions, ledger, load_release(ledger, release_hash))
+
+
+def _differences(check: Checker, cases: Sequence[Case]) -> list[Difference]:
     try:
-        records = [DecisionRecord.of(file) for file in ledger.cases.decisions(cases)]
-        verdicts = release.decider.judge_rows([record.inputs for record in records])
-    except ValueError as error:
+        return [difference for difference in check(cases) if difference.fields]
+    except (ValueError, KeyError, TypeError) as error:
         if len(cases) == 1:
             problem = str(error) if isinstance(error, StorageError) else "Its record cannot be read by this version."
             return [Difference(cases[0].entry, problem=problem)]
         half = len(cases) // 2  # one damaged entry must not hide the others
-        return [*_differences(ledger, release, cases[:half]), *_differences(ledger, release, cases[half:])]
+        return [*_differences(check, cases[:half]), *_differences(check, cases[half:])]
+
+
+def _changed_routes(ledger: Ledger, rules: Rules, cases: Sequence[Case]) -> Iterator[Difference]:
+    """From the probabilities that were recorded, so no model is needed."""
+    kept = list(kept_readings(ledger, cases, history=False))
+    now = judging.route(rules, judging.stacked(rules, [one.answers for one in kept]))
+    for case, one, route, cause in zip(cases, kept, now.routes.tolist(), now.causes, strict=True):
+        yield Difference(case.entry, ("route",) * (route != case.proposed) + ("cause",) * (cause != one.cause))
+
+
+def _changed_decisions(ledger: Ledger, release: Release, cases: Sequence[Case]) -> Iterator[Difference]:
+    records = [DecisionRecord.of(file) for file in ledger.cases.decisions(cases)]
+    verdicts = release.decider.judge_rows([record.inputs for record in records])
     percents = {number.name: number.style.percent for number in release.scorecard.tables.inputs if number.style}
-    found = []
     for case, record, verdict in zip(cases, records, verdicts, strict=True):
         misread = (
             f"inputs.{name}"
             for name, value in record.inputs.items()
             if not _reads_as(record.raw.get(name), value, percents.get(name, "unknown"))
         )
-        if fields := (*misread, *_changed(record.verdict, verdict, case)):
-            found.append(Difference(case.entry, fields))
-    return found
+        yield Difference(case.entry, (*misread, *_changed(record.verdict, verdict, case)))
 
 
 def _changed(then: Verdict, now: Verdict, case: Case) -> Iterator[str]:

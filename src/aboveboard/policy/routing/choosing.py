@@ -6,7 +6,7 @@ each is a binary search on the items' routes themselves, whatever the questions 
 
 import bisect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import bdtr
@@ -14,7 +14,7 @@ from scipy.special import bdtr
 from aboveboard.errors import InputError
 from aboveboard.policy.routing.document import Routing
 from aboveboard.policy.routing.judging import CLOSE, REVIEW, Probabilities, route
-from aboveboard.policy.routing.rules import Asked, Rules, rules_for
+from aboveboard.policy.routing.rules import Asked, rules_for
 
 EVEN = 0.5
 """The dial stops here: an item that is more likely than not to be a hit is never closed."""
@@ -50,14 +50,8 @@ def for_promise(
     It is an order statistic of the hits, as in Tong, Feng and Li (2018), "Neyman-Pearson classification algorithms and
     NP receiver operating characteristics". The bound is exact for independent hits, and assumes nothing of the reader.
     """
-    count = len(hits.unread)
-    if (allowed := misses_allowed(count, miss_rate, confidence)) < 0:
-        needed = hits_needed(miss_rate, confidence)
-        raise InputError(
-            f"That promise needs {needed:,} true hits that people labelled, and there are {count:,}. "
-            f"Label {needed - count:,} more, or promise less."
-        )
-    steps = _dial(start)
+    require_enough(len(hits.unread), miss_rate, confidence)
+    allowed, steps = misses_allowed(len(hits.unread), miss_rate, confidence), _dial(start)
     kept = bisect.bisect_right(steps, allowed, key=lambda step: _count(questions, _turned(start, *step), hits, CLOSE))
     if not kept:
         raise InputError("The routing's own thresholds for some questions close too many hits. Lower or remove them.")
@@ -69,15 +63,14 @@ def misses_allowed(hits: int, miss_rate: float, confidence: float) -> int:
     return int(np.count_nonzero(bdtr(np.arange(hits), hits, miss_rate) <= 1 - confidence)) - 1
 
 
-def hits_needed(miss_rate: float, confidence: float) -> int:
-    return math.ceil(math.log1p(-confidence) / math.log1p(-miss_rate))
-
-
-def is_hit(rules: Rules, labels: Mapping[str, str]) -> bool:
-    """A finding is labelled costly, and no condition is labelled as failing."""
-    found = any(labels.get(name) in rule.costly for name, rule in rules.having("finding").items())
-    conditions = rules.having("condition").items()
-    return found and all(labels.get(name) in (*rule.costly, rule.unsure, None) for name, rule in conditions)
+def require_enough(hits: int, miss_rate: float, confidence: float) -> None:
+    """With fewer hits than this, even closing none of them could be luck."""
+    if misses_allowed(hits, miss_rate, confidence) < 0:
+        needed = max(math.ceil(math.log1p(-confidence) / math.log1p(-miss_rate)), hits + 1)
+        raise InputError(
+            f"That promise needs {needed:,} true hits, labelled by people and not copies of one another, and there "
+            f"are {hits:,}. Label {needed - hits:,} more, or promise less."
+        )
 
 
 def _dial(start: Routing) -> list[tuple[float, float]]:

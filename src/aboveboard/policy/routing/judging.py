@@ -42,11 +42,15 @@ _WORDS = [
 _IN_DOUBT = Band.BETWEEN, Band.NARROW, Band.UNCALIBRATED, Band.UNANSWERED
 
 
-class Probabilities(NamedTuple):
-    of: dict[str, Floats]
-    """For each question, a row for each item and a column for each of the rule's keys."""
-    unread: Flags
-    """The items that have a fault in place of answers."""
+class Probabilities:
+    """For each question, a row for each item and a column for each of the rule's keys. NaN marks an unread item."""
+
+    def __init__(self, of: Mapping[str, Floats]) -> None:
+        self.of = of
+        self.unread: Flags = np.logical_or.reduce([~np.isfinite(table).all(axis=1) for table in of.values()])
+
+    def take(self, items: Sequence[int]) -> "Probabilities":
+        return Probabilities({name: table[items] for name, table in self.of.items()})
 
 
 class Routes(NamedTuple):
@@ -55,13 +59,12 @@ class Routes(NamedTuple):
 
 
 def stacked(rules: Rules, answers: Sequence[Answers]) -> Probabilities:
-    """An item that lacks an answer, or has one that is not a number, is unread."""
-    of, unread = {}, np.zeros(len(answers), bool)
+    """An item that lacks an answer is unread."""
+    of = {}
     for name, rule in rules.questions.items():
         rows = [one[name][key] if name in one else np.nan for one in answers for key in rule.keys]
         of[name] = np.array(rows, np.float64).reshape(len(answers), len(rule.keys))
-        unread |= ~np.isfinite(of[name]).all(axis=1)
-    return Probabilities(of, unread)
+    return Probabilities(of)
 
 
 def mass(rule: Rule, probabilities: Floats, keys: Sequence[str | None]) -> Floats:
@@ -104,6 +107,17 @@ def route(rules: Rules, probabilities: Probabilities) -> Routes:
     line = np.argmax([holds for holds, _, _ in ladder], axis=0)
     causes = np.choose(line, [np.asarray(cause, object) for _, _, cause in ladder])
     return Routes(np.array([route for _, route, _ in ladder])[line], causes)
+
+
+def is_hit(rules: Rules, labels: Mapping[str, str]) -> bool:
+    """By a person's labels: a finding is costly, and no condition is known to fail."""
+    found = any(labels.get(name) in rule.costly for name, rule in rules.having("finding").items())
+    return found and not fails_a_condition(rules, labels)
+
+
+def fails_a_condition(rules: Rules, labels: Mapping[str, str]) -> bool:
+    conditions = rules.having("condition").items()
+    return any(labels.get(name) not in (*rule.costly, rule.unsure, None) for name, rule in conditions)
 
 
 class _Panel:
