@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aboveboard.cli import inventory_text, options
-from aboveboard.cli.ledger_custody import report
-from aboveboard.cli.output import note, print_json
+from aboveboard.cli.output import note, print_json, report
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:

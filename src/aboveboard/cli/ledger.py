@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aboveboard.cli import ledger_custody, options, replay
-from aboveboard.cli.ledger_custody import report
-from aboveboard.cli.output import note, print_json, print_table, showing_progress
+from aboveboard.cli.output import note, print_json, print_table, report, showing_progress
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:

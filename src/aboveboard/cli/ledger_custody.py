@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.output import print_json, print_table
+from aboveboard.cli.output import print_table, report
 from aboveboard.errors import InputError
 
 MOST_REFUSALS_PRINTED = 20
@@ -25,13 +25,6 @@ DatabaseUrl = Annotated[
 KeyStoreUrl = Annotated[
     str | None, typer.Option("--key-store", metavar="URL", help="Keep the applications' keys in PostgreSQL too.")
 ]
-
-
-def report(document: object, text: str, as_json: bool) -> None:
-    if as_json:
-        print_json(document)
-    else:
-        print(text)
 
 
 def access(

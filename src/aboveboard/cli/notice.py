@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.ledger_custody import report
-from aboveboard.cli.output import note, print_json, print_table, showing_progress
+from aboveboard.cli.output import note, print_json, print_table, report, showing_progress
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:

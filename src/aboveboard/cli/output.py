@@ -4,7 +4,7 @@ import contextlib
 import json
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from aboveboard.progress import Progress
 
@@ -14,6 +14,33 @@ def print_json(document: object) -> None:
     from pydantic_core import to_json
 
     print(json.dumps(json.loads(to_json(document, inf_nan_mode="null")), indent=2))
+
+
+def report(document: object, text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(document)
+    else:
+        print(text)
+
+
+def printable(value: object, longest: int | None = None) -> str:
+    """An applicant's text cannot move the terminal's cursor."""
+    text = "" if value is None else str(value)
+    return "".join(character if character.isprintable() else " " for character in text[:longest])
+
+
+def page_text(page: Mapping[str, object]) -> str:
+    """A case as a line for each field, and for each member of a field that has several."""
+    lines = []
+    for name, value in page.items():
+        if isinstance(value, dict):
+            value = [f"{key} = {printable(one)}" for key, one in value.items()]
+        if isinstance(value, list | tuple):
+            items = [" ".join(item.values()) if isinstance(item, dict) else item for item in value]
+            lines += [f"{'' if at else name:14}{printable(item)}" for at, item in enumerate(items)]
+        elif value is not None:
+            lines.append(f"{name:14}{printable(value)}")
+    return "\n".join(lines)
 
 
 def note(text: str) -> None:

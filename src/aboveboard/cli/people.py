@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.ledger_custody import report
-from aboveboard.cli.output import print_json, print_table
+from aboveboard.cli.output import print_json, print_table, report
 
 app = typer.Typer(no_args_is_help=True, help="Let people in, with roles, signing limits and personal keys.")
 

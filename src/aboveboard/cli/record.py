@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.ledger_custody import report
-from aboveboard.cli.output import note
+from aboveboard.cli.output import note, report
 from aboveboard.errors import InputError
 
 EVENTS = "consent, mailed, withdrawn, accepted, expired, booked, repaid or defaulted."

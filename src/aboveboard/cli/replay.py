@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from aboveboard.cli import options, past
-from aboveboard.cli.ledger_custody import report
-from aboveboard.cli.output import showing_progress
+from aboveboard.cli.output import report, showing_progress
 from aboveboard.errors import InputError
 
 MOST_PRINTED = 20

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.output import print_json, print_table
+from aboveboard.cli.output import page_text, print_json, print_table, printable
 from aboveboard.errors import InputError
 
 Entries = Annotated[list[int] | None, typer.Argument(metavar="[ENTRY]...", help="Cases, by the `entry` of `decide`.")]
@@ -44,10 +44,10 @@ def queue(
     if as_json:
         print_json({"waiting": count, "cases": pages})
     elif in_full:
-        print("\n\n".join(map(_page_text, pages)))
+        print("\n\n".join(map(page_text, pages)))
     else:
         header = "id", "state", "outcome", "why", "due", "entry", "score", "amount"
-        rows = [[_shown((page | {"why": _why(page)})[name]) for name in header] for page in pages]
+        rows = [[printable((page | {"why": _why(page)})[name]) for name in header] for page in pages]
         if rows:
             print_table(header, rows, text_columns=5)
         print(f"{count:,} waiting" + (f", of which {len(rows):,} are shown." if len(rows) < count else "."))
@@ -132,22 +132,3 @@ def appeal(
 def _why(page: dict[str, Any]) -> str:
     causes = {"flag": page["flags"], "rule": page["fired"], "missing": page["missing"] or page["unsettled"]}
     return f"{page['stage']}: {', '.join(causes.get(page['stage'], [page['band']]))}"
-
-
-def _shown(value: Any) -> str:
-    """An applicant's text cannot move the terminal's cursor."""
-    text = "" if value is None else str(value)
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _page_text(page: dict[str, Any]) -> str:
-    lines = []
-    for name, value in page.items():
-        if isinstance(value, dict):
-            value = [f"{key} = {_shown(one)}" for key, one in value.items()]
-        if isinstance(value, list | tuple):
-            items = [" ".join(item.values()) if isinstance(item, dict) else item for item in value]
-            lines += [f"{'' if at else name:14}{_shown(item)}" for at, item in enumerate(items)]
-        elif value is not None:
-            lines.append(f"{name:14}{_shown(value)}")
-    return "\n".join(lines)
