@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aboveboard.cli import inventory_text, options
+from aboveboard.cli.bundles import bundled
 from aboveboard.cli.output import note, print_json, report
 from aboveboard.errors import InputError
 
@@ -21,27 +22,37 @@ app = typer.Typer(no_args_is_help=True, help="Register, validate, approve, revie
 Reference = Annotated[
     str, typer.Argument(metavar="ITEM", help="A policy's file, NAME, NAME@VERSION, KIND:NAME@VERSION or a hash.")
 ]
-Owner = Annotated[str | None, typer.Option(metavar="NAME", help="Who answers for it. Default: its author.")]
-Purpose = Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")]
-Tier = Annotated[int | None, typer.Option(metavar="1-4", help="1, the default, is the most material.")]
-Rights = Annotated[str | None, typer.Option(metavar="TEXT", help="The right by which its data was used.")]
-NextReview = Annotated[dt.datetime | None, options.day("When it is next reviewed. Default: by its tier.")]
-Details = Annotated[
-    list[str] | None, typer.Option("--detail", metavar="KEY=TEXT", help="Such as limitations=... May be repeated.")
-]
 Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="What you checked and found.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why.")]
 
 
+def _said(
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="Who answers for it. Default: its author.")] = None,
+    purpose: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")] = None,
+    tier: Annotated[int | None, typer.Option(metavar="1-4", help="1, the default, is the most material.")] = None,
+    data_rights: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The right by which its data was used.")
+    ] = None,
+    next_review: Annotated[dt.datetime | None, options.day("When it is next reviewed. Default: by its tier.")] = None,
+    detail: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=TEXT", help="Such as limitations=... May be repeated.")
+    ] = None,
+) -> "Stewardship":
+    from aboveboard.workflows.inventory import Stewardship
+
+    pairs = [one.partition("=") for one in detail or ()]
+    if not all(name.strip() and sign for name, sign, _ in pairs):
+        raise InputError('Write each --detail as KEY=TEXT, such as --detail "limitations=Not for start-ups".')
+    said: dict[str, Any] = {"owner": owner, "purpose": purpose, "tier": tier, "data_rights": data_rights}
+    said |= {"next_review": next_review and next_review.date()}
+    return Stewardship.checked(said | {"details": {name.strip(): text for name, _, text in pairs}}, "The options")
+
+
 @app.command()
+@bundled("said", _said)
 def add(
     policy: Annotated[Path, typer.Argument(metavar="POLICY", help="The policy, which names its model.")],
-    owner: Owner = None,
-    purpose: Purpose = None,
-    tier: Tier = None,
-    data_rights: Rights = None,
-    next_review: NextReview = None,
-    detail: Details = None,
+    said: "Stewardship",
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -51,7 +62,7 @@ def add(
     from aboveboard.workflows.inventory import add_release
     from aboveboard.workflows.release import assemble_release
 
-    said, release = _said(owner, purpose, tier, data_rights, next_review, detail), assemble_release(policy)
+    release = assemble_release(policy)
     with acting(home, key, create=True) as (ledger, actor):
         added = add_release(ledger, actor, release, said)
         for remark in added.notes:
@@ -60,17 +71,13 @@ def add(
 
 
 @app.command()
+@bundled("said", _said)
 def pin(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="The model's file or folder.")],
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="Such as reader, base-model or index.")],
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="Its versions share this name.")],
+    said: "Stewardship",
     depends_on: Annotated[list[str] | None, typer.Option(metavar="ITEM", help="May be repeated.")] = None,
-    owner: Owner = None,
-    purpose: Purpose = None,
-    tier: Tier = None,
-    data_rights: Rights = None,
-    next_review: NextReview = None,
-    detail: Details = None,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -79,7 +86,6 @@ def pin(
     from aboveboard.workflows import inventory
     from aboveboard.workflows.home import acting
 
-    said = _said(owner, purpose, tier, data_rights, next_review, detail)
     with acting(home, key, create=True) as (ledger, actor):
         added = inventory.pin(ledger, actor, path, kind, name, depends_on or (), said)
         _tell(ledger, added.item, "Added" if added.new else "Already there:", as_json)
@@ -180,15 +186,11 @@ def approve(
 
 
 @app.command()
+@bundled("said", _said)
 def review(
     item: Reference,
     note: Note,
-    owner: Owner = None,
-    purpose: Purpose = None,
-    tier: Tier = None,
-    data_rights: Rights = None,
-    next_review: NextReview = None,
-    detail: Details = None,
+    said: "Stewardship",
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -196,7 +198,6 @@ def review(
     """Record a periodic review, which sets the day of the next."""
     from aboveboard.workflows import inventory
 
-    said = _said(owner, purpose, tier, data_rights, next_review, detail)
     with _on(item, home, key) as (ledger, actor, found):
         _tell(ledger, inventory.review(ledger, actor, found, note, said), "Reviewed", as_json)
 
@@ -251,24 +252,6 @@ def _on(item: str, home: Path | None, key: Path | None) -> Iterator[tuple["Ledge
 
     with acting(home, key) as (ledger, actor):
         yield ledger, actor, find_item(ledger, item)
-
-
-def _said(
-    owner: str | None,
-    purpose: str | None,
-    tier: int | None,
-    rights: str | None,
-    review: dt.datetime | None,
-    details: list[str] | None,
-) -> "Stewardship":
-    from aboveboard.workflows.inventory import Stewardship
-
-    pairs = [detail.partition("=") for detail in details or ()]
-    if not all(name.strip() and sign for name, sign, _ in pairs):
-        raise InputError('Write each --detail as KEY=TEXT, such as --detail "limitations=Not for start-ups".')
-    said: dict[str, Any] = {"owner": owner, "purpose": purpose, "tier": tier, "data_rights": rights}
-    said |= {"next_review": review and review.date(), "details": {name.strip(): text for name, _, text in pairs}}
-    return Stewardship.checked(said, "The options")
 
 
 def _tell(ledger: "Ledger", item: "Item", done: str, as_json: bool, findings: bool = False) -> None:

@@ -1,0 +1,27 @@
+"""Options that several commands take together, written once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+Command = Callable[..., None]
+
+
+def bundled(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
+    """In place of its parameter `name`, a command takes the options of `gather`, and is handed what that returns."""
+    options = inspect.signature(gather).parameters
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            gathered = gather(**{option: given.pop(option) for option in options})
+            command(**given, **{name: gathered})
+
+        own = inspect.signature(command).parameters.values()
+        every = [each for one in own for each in (options.values() if one.name == name else [one])]
+        vars(run)["__signature__"] = inspect.Signature(every)
+        run.__annotations__ = {each.name: each.annotation for each in every}
+        return run
+
+    return decorate
