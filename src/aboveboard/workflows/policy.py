@@ -42,11 +42,10 @@ def check_policy(path: Path, applications: Path | None = None, **reading: Any) -
         load_policy(path)
     try:
         release = assemble_release(path)
-        decider = Decider(release.scorecard, release.policy, str(path))
         require_usable(release)
     except InputError as error:
         return Checked(str(error).splitlines(), [])
-    policy, card = release.policy, release.scorecard.card
+    policy, card, decider = release.policy, release.scorecard.card, release.decider
     weights = list(zip(card.everyone.scores, card.everyone.score_weights, strict=True))
     total = sum(card.everyone.score_weights)
     bands = {band.name: sum(weight for score, weight in weights if band.holds(score)) / total for band in policy.bands}

@@ -10,7 +10,7 @@ from aboveboard.errors import InputError
 from aboveboard.ledger import Actor, Case, CaseFile, ConflictError, Decision, Ledger, entry
 from aboveboard.ledger.database import batches
 from aboveboard.ledger.intake import NOTICE_PERIOD
-from aboveboard.policy import Decider, Verdict
+from aboveboard.policy import Verdict
 from aboveboard.policy.cells import Cells, OneRow
 from aboveboard.policy.decider import take
 from aboveboard.policy.plausibility import FEWEST_VALUES, gross_faults
@@ -70,7 +70,7 @@ class Desk:
         self.ledger, self.actor, self.release = ledger, actor, release
         self.policy = release.policy
         self._origin = str(release.source.policy_file) if release.source else "POLICY"
-        self.decider = Decider(release.scorecard, release.policy, self._origin)
+        self.decider = release.decider
         self._automatic = {outcome for outcome, setting in self.policy.automatic if setting is True}
 
     def decide_one(self, application: Mapping[str, object]) -> Decided:
