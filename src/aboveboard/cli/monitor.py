@@ -6,6 +6,7 @@ import typer
 
 from aboveboard.cli import options, past
 from aboveboard.cli.monitor_ledger import show_ledger
+from aboveboard.cli.monitor_readers import show_reader
 from aboveboard.cli.output import note, print_json, print_table
 from aboveboard.cli.past import number
 from aboveboard.errors import InputError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from aboveboard.validation.monitoring.results import Change, Outcomes
     from aboveboard.workflows.monitor import Disparity, Monitoring
     from aboveboard.workflows.monitor_ledger import LedgerMonitoring
+    from aboveboard.workflows.reading.monitor import ReaderMonitoring
 
 
 def monitor(
@@ -26,7 +28,10 @@ def monitor(
     reference: past.References = None,
     spec: past.Spec = None,
     cutoff: Annotated[int | None, typer.Option(metavar="SCORE", help="Compare groups here, not at the card's.")] = None,
-    ledger: Annotated[bool, typer.Option("--ledger", help="Read the ledger: outcomes and overrides.")] = False,
+    ledger: Annotated[bool, typer.Option("--ledger", help="Read the ledger: outcomes, overrides and readers.")] = False,
+    reader: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Only this reader's part of the ledger: its folder, name or hash.")
+    ] = None,
     home: options.Home = None,
     key: options.Key = None,
     since: past.Since = None,
@@ -44,15 +49,18 @@ def monitor(
 
     Exits with 1 if there is an alert. The thresholds are stored with the model.
     """
-    references, ledger = past.references(group, reference), ledger or home is not None
+    references, ledger = past.references(group, reference), ledger or home is not None or reader is not None
     if (model is None) != (file is None) or not (model or ledger):
         raise InputError("Give MODEL and FILE, or --ledger, or both.")
     if not ledger and any((key, since, until, product, release, join)):
         raise InputError("--key, --since, --until, --product, --release and --join are for the ledger. Add --ledger.")
     if not model and (as_of or weight or cutoff is not None):
         raise InputError("--as-of, --weight and --cutoff are for a file. Give MODEL and FILE, or leave them out.")
+    if reader and any((product, release, join, references, spec)):
+        raise InputError("--product, --release, --join, --group and --spec are for decisions. Leave out --reader.")
     reading: dict[str, Any] = {"decimal": decimal, "day_first": day_first, "sheet": sheet}
     found = kept = None
+    readers: list[ReaderMonitoring] = []
     if model:
         from aboveboard.workflows.monitor import monitor as run
 
@@ -65,25 +73,36 @@ def monitor(
     if ledger:
         from aboveboard.workflows.home import open_ledger, read_key
         from aboveboard.workflows.monitor_ledger import monitor_ledger
+        from aboveboard.workflows.reading.monitor import monitor_readers
 
+        scope = past.scope(since, until, product, release)
         with open_ledger(home) as opened:
-            grouping = past.grouping(opened, references, spec, join, join_id, **reading)
-            kept = monitor_ledger(opened, past.scope(since, until, product, release), grouping, read_key(key))
-    _report(found, kept, as_json)
+            if reader is None:
+                grouping = past.grouping(opened, references, spec, join, join_id, **reading)
+                kept = monitor_ledger(opened, scope, grouping, read_key(key))
+            if not (product or release):
+                readers = monitor_readers(opened, reader, scope.since, scope.until)
+    _report(found, kept, readers, as_json)
 
 
-def _report(found: "Monitoring | None", kept: "LedgerMonitoring | None", as_json: bool) -> None:
-    alerts = [alert for part in (found, kept) if part for alert in part.alerts]
-    cautions = [caution for part in (found, kept) if part for caution in part.cautions]
+def _report(
+    found: "Monitoring | None", kept: "LedgerMonitoring | None", readers: list["ReaderMonitoring"], as_json: bool
+) -> None:
+    alerts = [alert for part in (found, kept, *readers) if part for alert in part.alerts]
+    cautions = [caution for part in (found, kept, *readers) if part for caution in part.cautions]
     if as_json:
         signals = {"alerts": alerts, "cautions": cautions}
-        print_json((vars(found) if found else {}) | ({"ledger": kept} if kept else {}) | signals)
+        parts = {name: part for name, part in (("ledger", kept), ("readers", readers)) if part}
+        print_json((vars(found) if found else {}) | parts | signals)
     else:
         if found:
             _show(found)
             print()
-        if kept:
+        if kept and (kept.applications or not readers):
             show_ledger(kept)
+            print()
+        for each in readers:
+            show_reader(each)
             print()
         for word, raised in (("CAUTION", cautions), ("ALERT", alerts)):
             for alert in raised:

@@ -1,9 +1,13 @@
 import typer
 
-from aboveboard.cli.reader import packs, train
+from aboveboard.cli.reader import bands, packs, review, train
 
 app = typer.Typer(no_args_is_help=True, help="Train, test and review the readers of text.")
 
 app.command()(packs.packs)
 app.command()(train.train)
 app.command()(train.calibrate)
+app.command()(bands.bands)
+app.command()(review.queue)
+app.command()(review.review)
+app.command()(review.export_labels)

@@ -6,7 +6,18 @@ from typing import Literal
 from aboveboard.validation.discrimination import Estimate
 from aboveboard.validation.results import CalibrationTests
 
-Kind = Literal["score_psi", "feature_psi", "missing", "special", "unseen", "auc", "calibration", "disparity"]
+Kind = Literal[
+    "score_psi",
+    "feature_psi",
+    "missing",
+    "special",
+    "unseen",
+    "auc",
+    "calibration",
+    "disparity",
+    "reader_psi",
+    "reader_misses",
+]
 
 
 @dataclass(frozen=True)

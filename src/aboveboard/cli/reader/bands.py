@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aboveboard.cli import options
+from aboveboard.cli.output import note, print_json, showing_progress
+from aboveboard.cli.reader import options as text
+
+
+def bands(
+    pack: text.Pack,
+    file: text.LabelledItems,
+    output: options.OutputFile,
+    reader: text.Reader = None,
+    capacity: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="The share of items that can be reviewed, such as 0.1.")
+    ] = None,
+    miss_rate: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="The most of the true hits to close, such as 0.02.")
+    ] = None,
+    confidence: Annotated[float, typer.Option(metavar="P", help="With which --miss-rate is promised.")] = 0.95,
+    routing: text.Routing = None,
+    questions: text.Questions = None,
+    columns: text.Columns = None,
+    sheet: options.Sheet = None,
+    precision: text.Precision = "auto",
+    base: text.Base = None,
+    engine: text.Engine = None,
+    url: text.Url = None,
+    engine_model: text.EngineModel = None,
+    allow_hosts: text.AllowHosts = None,
+    as_json: options.Json = False,
+) -> None:
+    """Choose review bands from your capacity, or from a promise about true hits.
+
+    FILE is a fair sample that the reader has not learned from. It needs labels only for --miss-rate. With --routing,
+    that file's roles, escalation and thresholds for single questions are kept.
+    """
+    from aboveboard.files import refuse_overwriting, write_files
+    from aboveboard.policy.routing.document import load_routing
+    from aboveboard.reader.opening import open_reader
+    from aboveboard.reader.pack import load_pack
+    from aboveboard.workflows.reading.bands import Aim, choose_bands
+
+    aim = Aim.checked({"capacity": capacity, "miss_rate": miss_rate, "confidence": confidence}, "Options")
+    asked, start = load_pack(pack), load_routing(routing) if routing else None
+    asked = asked.only(questions) if questions else asked
+    refuse_overwriting(output, [file, Path(pack)])
+    with showing_progress() as progress:
+        progress("Loading the reader")
+        opened = open_reader(reader, text.reader_options(precision, base, engine, url, engine_model, allow_hosts))
+        chosen = choose_bands(opened, asked, file, aim, start, progress=progress, columns=columns or (), sheet=sheet)
+    write_files({output: chosen.routing.to_toml()})
+    for remark in chosen.remarks:
+        note(remark)
+    if as_json:
+        print_json(chosen)
+        return
+    found, routes = chosen.routing, ", ".join(f"{share:.1%} to {route}" for route, share in chosen.routes.items())
+    print(f"{found.basis}.")
+    print(f"Close below {found.close_below:g}, escalate from {found.escalate_from:g}; margin {found.margin:g}.")
+    closed = f" True hits closed: {chosen.hits_closed:,} of {chosen.hits:,}." if chosen.hits else ""
+    print(f"Of these items, that sends {routes}.{closed}\nWrote {output}. Use it with `read --routing {output}`.")
