@@ -66,7 +66,7 @@ def choose_bands(
     start, questions = start or Routing(), asked(reader, pack)
     rules, batch = rules_for(questions, start), read_batch(source, pack, **reading)
     remarks = _require_closing(reader, rules)
-    _require_unseen(reader, batch.items)
+    _require_unseen(reader, [item for item in batch.items if not item.fault])
     hits = _independent_hits(rules, batch.items)
     if aim.miss_rate is not None:
         _require_hits(rules, batch.items, len(hits), aim.miss_rate, aim.confidence)
@@ -112,16 +112,18 @@ def _require_unseen(reader: Reader, items: Sequence[Item]) -> None:
         seen = overlap.seen_before(load_file(reader.folder / SEEN_FILE), items)
         if seen.any():
             raise InputError(
-                f"{items[seen.argmax()].place}: the reader has learned from this item or a near copy ({seen.sum():,} "
-                "in all), so its bands would not hold on new ones. Choose bands on other items."
+                f"{items[int(seen.argmax())].place}: the reader has learned from this item or a near copy "
+                f"({seen.sum():,} in all), so its bands would not hold on new ones. Choose bands on other items."
             )
 
 
 def _independent_hits(rules: Rules, items: Sequence[Item]) -> list[int]:
     """Copies, and the items of one group, stand or fall together, so only the first of them counts."""
-    hits = [at for at, item in enumerate(items) if not item.model_labelled and judging.is_hit(rules, item.labels)]
-    groups = overlap.copy_groups([items[at] for at in hits]) if hits else []
-    return [hits[first] for first in sorted(np.unique(groups, return_index=True)[1])]
+    usable = (at for at, item in enumerate(items) if not (item.model_labelled or item.fault))
+    if not (hits := [at for at in usable if judging.is_hit(rules, items[at].labels)]):
+        return []
+    _, firsts = np.unique(overlap.copy_groups([items[at] for at in hits]), return_index=True)
+    return [hits[first] for first in sorted(firsts)]
 
 
 def _require_hits(rules: Rules, items: Sequence[Item], hits: int, miss_rate: float, confidence: float) -> None:

@@ -71,8 +71,14 @@ def question_of(cause: str) -> str:
 
 def _new_reading(item: Item, reading: Reading, route: str, cause: str) -> NewReading:
     passage = reading.evidence.get(question_of(cause))
-    result = {"answers": reading.answers, "cause": cause, "fault": reading.fault, "windows": reading.windows}
-    result |= {"passage": passage and _storable(passage.body), "group": item.group}
+    result = {
+        "answers": reading.answers,
+        "cause": cause,
+        "fault": reading.fault,
+        "windows": reading.windows,
+        "passage": passage and _storable(passage.body),
+        "group": item.group,
+    }
     subject = item.state.get("subject") if isinstance(item.state, Mapping) else None
     parties = [_storable(subject)] if isinstance(subject, str) else []
     return NewReading(_storable(item.id), _state_json(item.state), to_json(result), route, parties)

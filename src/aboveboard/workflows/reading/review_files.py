@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from pydantic_core import from_json
 
 from aboveboard.errors import InputError
 from aboveboard.files import replacing
@@ -43,22 +44,18 @@ def read_rulings(ledger: Ledger, table: Table) -> list[Ruling]:
     key = "entry" if table.has("entry") or not table.has("id") else "id"
     table.require([key])
     labels = {name[len(LABEL) :]: table.text(name) for name in table.names if name.casefold().startswith(LABEL)}
-    if table.has("labels") and (nested := table.raw("labels")).dtype == pl.Struct:
-        labels |= {cells.name: cells.cast(pl.String) for cells in nested.struct.unnest()}
-    if not labels:
+    if not (labels or table.has("labels")):
         table.require(["outcome"])
-    outcomes, reasons = (
-        table.text(name) if table.has(name) else [None] * table.height for name in ("outcome", "reason")
-    )
+    said = (table.text(name) if table.has(name) else [None] * table.height for name in ("outcome", "reason", "labels"))
     rulings = []
-    for row, (named, outcome, reason) in enumerate(zip(table.text(key), outcomes, reasons, strict=True)):
-        given = {name: label for name, cells in labels.items() if (label := cells[row])}
-        if outcome or given or reason:
-            try:
+    for row, (named, outcome, reason, nested) in enumerate(zip(table.text(key), *said, strict=True)):
+        try:
+            given = _labels(nested) | {name: label for name, cells in labels.items() if (label := cells[row])}
+            if outcome or given or reason:
                 entry = entry_of(ledger, named or "") if key == "id" else _entry(named or "")
-            except InputError as error:
-                raise InputError(f"{table.place(row, key)}: {error}") from None
-            rulings.append(Ruling(entry, outcome and outcome.casefold(), given, reason or "", table.place(row)))
+                rulings.append(Ruling(entry, outcome and outcome.casefold(), given, reason or "", table.place(row)))
+        except InputError as error:
+            raise InputError(f"{table.place(row)}: {error}") from None
     return rulings
 
 
@@ -114,6 +111,13 @@ def _fitted(text: str | None) -> str | None:
     if text and len(text) > LONGEST_CELL:
         return f"{text[:LONGEST_CELL]} [Cut short. `aboveboard reader queue ENTRY` shows all of it.]"
     return text and text.encode(errors="replace").decode()
+
+
+def _labels(cell: str | None) -> dict[str, str]:
+    try:
+        return {name: str(label) for name, label in from_json(cell or "{}").items() if label is not None}
+    except (ValueError, AttributeError):
+        raise InputError('Write `labels` as {"QUESTION": "OPTION"}.') from None
 
 
 def _entry(text: str) -> int:
