@@ -4,18 +4,25 @@ import json
 from pathlib import Path
 
 import numpy as np
+import onnx_ir as ir
 
 from aboveboard.models.encoder import probes
 from aboveboard.models.encoder.families import read_network
 from aboveboard.models.encoder.graph import Graph
 from aboveboard.models.encoder.int8 import Int8Graph, Range
 from aboveboard.models.encoder.layout import Layout
-from aboveboard.models.encoder.sessions import OnnxRunner, cores, open_session
+from aboveboard.models.encoder.sessions import PRODUCT_GRAPH, OnnxRunner, cores, open_session
 from aboveboard.models.encoder.tokens import Tokens
+
+INT8_PRODUCT = """
+<ir_version: 11, opset_import: ["": 23]>
+product (uint8[m, k] a, int8[k, n] b) => (int32[m, n] c) { c = MatMulInteger(a, b) }
+"""
 
 
 def export_graphs(model: Path, layout: Layout, tokens: Tokens, folder: Path) -> None:
     folder.mkdir()
+    ir.save(ir.from_onnx_text(INT8_PRODUCT), folder / PRODUCT_GRAPH)
     exact, quick = folder / "float32.onnx", folder / "int8.onnx"
     network = read_network(model)
     tapped = Graph(network, layout.pooling)

@@ -21,11 +21,8 @@ import onnxruntime
 BATCH_TOKENS = 256
 """Enough to keep a core's multipliers busy, and few enough to stay in its cache."""
 TOKENS_WORTH_SHARING = 64
-INT8_PRODUCT = bytes.fromhex(
-    "080a3a3e0a180a01610a0162120163220d4d61744d756c496e74656765721201675a090a01611204"
-    "0a0208025a090a016212040a02080362090a016312040a02080642040a001015"
-)
-"""The ONNX model `c = MatMulInteger(a, b)`, spelt out because the library that writes such models is slow to import."""
+PRODUCT_GRAPH = "product.onnx"
+"""Beside an encoder's graphs: one 8-bit product, with which to try the processor."""
 
 
 class OnnxRunner:
@@ -61,13 +58,23 @@ def cores() -> int:
 
 
 def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    return _open(graph, threads, avoid_overflow=int8_overflows(graph.with_name(PRODUCT_GRAPH)))
+
+
+def int8_overflows(product_graph: Path) -> bool:
+    """Whether the fastest 8-bit product is wrong for large values, as it is on x86 processors without VNNI."""
+    largest = {"a": np.full((16, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)}
+    (product,) = _open(product_graph, threads=1, avoid_overflow=False).run(None, largest)
+    return bool((product != 255 * 127 * 64).any())
+
+
+def _open(graph: Path, threads: int, avoid_overflow: bool) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    if _int8_overflows():
-        # Exact, at half the speed. The library would also apply it on processors that have no need of it.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+    # This halves the speed even on processors that have no need of it.
+    options.add_session_config_entry("session.x64quantprecision", str(int(avoid_overflow)))
     try:
         # The fused sum and layer norm is several times as slow as the two apart.
         return onnxruntime.InferenceSession(
@@ -75,16 +82,6 @@ def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
         )
     except Exception as error:  # The library's errors have no common base.
         raise InputError(f"{graph} cannot be run. Delete {graph.parent}, and it will be made again.") from error
-
-
-@functools.cache
-def _int8_overflows() -> bool:
-    """Whether the fastest 8-bit product is wrong for large values, as it is on x86 processors without VNNI."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(INT8_PRODUCT, options, providers=["CPUExecutionProvider"])
-    (product,) = session.run(None, {"a": np.full((16, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)})
-    return bool((product != 255 * 127 * 64).any())
 
 
 def _run(session: onnxruntime.InferenceSession, ids: NDArray[np.int64]) -> NDArray[np.float32]:
