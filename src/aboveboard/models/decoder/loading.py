@@ -77,8 +77,8 @@ def count_weights(folder: Path) -> int:
     return count
 
 
-def _nf4(dtype: torch.dtype) -> Any:
-    # On import, bitsandbytes fetches a kernel from the hub and runs it, unless it finds no `kernels` package.
+def import_bitsandbytes() -> None:
+    """On import it fetches a kernel from the hub and runs it, unless it finds no `kernels` package."""
     hidden = sys.modules.pop("kernels", None)
     sys.modules["kernels"] = None  # type: ignore[assignment]
     logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
@@ -87,6 +87,10 @@ def _nf4(dtype: torch.dtype) -> Any:
     finally:
         del sys.modules["kernels"]
         sys.modules.update({"kernels": hidden} if hidden else {})
+
+
+def _nf4(dtype: torch.dtype) -> Any:
+    import_bitsandbytes()
     return transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype)
 
 

@@ -29,7 +29,7 @@ class DecoderBackend:
     def __init__(
         self, decoder: Decoder, prompter: Prompter, adapter: str | None = None, slots: Slots | None = None
     ) -> None:
-        self.decoder, self.prompter, self._adapter, self._slots = decoder, prompter, adapter, slots
+        self.decoder, self.prompter, self._adapter, self.slots = decoder, prompter, adapter, slots
         context = decoder.network.context
         # At least half of the context is left for the question.
         self.window = min(LONGEST_WINDOW, context // 2) if context else LONGEST_WINDOW
@@ -59,7 +59,7 @@ class DecoderBackend:
         """By its slot if it has one, and otherwise written out."""
         key = question.model_dump_json()
         if (asking := self._asked.get(key)) is None:
-            asking = (self._slots and self._slots.ask(question)) or self.prompter.ask(question)
+            asking = (self.slots and self.slots.ask(question)) or self.prompter.ask(question)
             length = max(len(fork.tokens) for fork in asking.forks)
             if self._room is not None and length > self._room:
                 raise InputError(
