@@ -9,7 +9,9 @@ from typing import Literal
 from aboveboard.reader.items import State
 from aboveboard.reader.matcher.spelling import words_of
 
-Kind = Literal["ignored", "contact", "country", "address", "date", "identifier", "part", "alias", "name", "other"]
+Kind = Literal[
+    "ignored", "contact", "country", "address", "date", "identifier", "part", "alias", "name", "related", "other"
+]
 Fields = dict[Kind, dict[str, list[str]]]
 
 LONGEST_VALUE = 300
@@ -18,13 +20,14 @@ _SIDED = re.compile(r"(left|right)[ _.-](.+)", re.IGNORECASE)
 # Tried in order on the words of a field's name.
 _PATTERNS: dict[Kind, str] = {
     "ignored": "^id$|^uuid$|created|modified|updated|seen|source|dataset|referent",
-    "contact": "phone|telephone|tel|mobile|fax|e ?mail|website|web|url|domain",
+    "contact": "(tele)?phone(number)?|tel|mobile|fax|e ?mail|website|web|url|domain",
     "country": "country|countries|jurisdiction|nationality|nationalities|citizenship",
     "address": "address(es)?|addr|street|city|town|(birth)?place|location|region|province|post ?code|postal|zip(code)?",
-    "other": "sic|naics|nace|sector|industry|^type|type$|status|form|contact name|"
-    "father|mother|spouse|parent|employer|owner|director|officer|agent",
+    "other": "sic|naics|nace|sector|industry|^type|type$|status|form",
+    "related": "contact name|father|mother|spouse|parent|employer|owner|director|officer|agent",
     "date": "dob|born|birth(date|day)?|founded|incorporated|incorporation|established|registration date",
-    "identifier": "id|identifier|number|no|code|lei|tax|vat|ein|tin|ssn|inn|duns|passport|bic|swift|iban|imo|isin",
+    "identifier": "id|identifier|[a-z]*number|no|code|"
+    "lei|tax|vat|ein|tin|ssn|inn|duns|passport|bic|swift|iban|imo|isin",
     "part": "(first|given|middle|second|last|family) ?name|forename|surname|patronymic",
     "alias": "alias(es)?|aka|dba|fka|(previous|former|other|trade|trading|alt|alternative) name",
     "name": "(full)?name|caption|^(company|firm|organi[sz]ation|entity|(counter)?party|customer|borrower|supplier)$",

@@ -19,7 +19,8 @@ SAME_NAME = 0.9
 _JOINING = frozenset({"the", "of", "and", "for", "de", "la", "al", "el", "ve"})
 _SPELT_OUT = re.compile(r" (?<=\b[a-z] )(?=[a-z]\b)")
 _BRACKETED = re.compile(r"\([^()]*\)\s*$")
-_ROMAN = dict(zip(["ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi"], map(str, range(2, 12)), strict=True))
+# Not XI, which is far more often a Chinese syllable.
+_ROMAN = dict(zip(["ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"], map(str, range(2, 11)), strict=True))
 
 Weight = Callable[[str], float]
 

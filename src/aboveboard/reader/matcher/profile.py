@@ -15,10 +15,13 @@ from aboveboard.reader.matcher.spelling import sound_of, words_of
 MOST_VALUES = 2000
 """In one record. Every name meets every name of the other side, so this bounds the work."""
 SHORTEST_IDENTIFIER = 5
+LONGEST_CATEGORY = 40
+"""A longer value is a remark. Two lists word theirs differently, which is no conflict."""
 PHONE_DIGITS = 8
 """The last digits of a telephone number, which are the same with or without a country code."""
 
 _MONTHS = {name.lower(): at for at, name in enumerate(calendar.month_abbr) if name}
+_BANK_CODE_FIELD, _BANK_CODE_LENGTHS = re.compile(r"\b(bic|swift)\b"), (8, 11)
 _LONG_NUMBER = re.compile(r"\d{7,}")
 
 
@@ -55,7 +58,7 @@ def profile_of(record: object) -> Profile | None:
         return None
     if not (names := _names(fields)):
         return None
-    identifiers = {field: set().union(*map(_identifiers, texts)) for field, texts in fields["identifier"].items()}
+    identifiers = {field: _identifiers(field, texts) for field, texts in fields["identifier"].items()}
     return Profile(
         names=names,
         identifiers={field: found for field, found in identifiers.items() if found},
@@ -64,7 +67,11 @@ def profile_of(record: object) -> Profile | None:
         dates=set(filter(None, map(_date, _values(fields["date"])))),
         countries=set(map(_country, _values(fields["country"]))),
         addresses=_addresses(fields["address"]),
-        others={field: {" ".join(words_of(text)) for text in texts} for field, texts in fields["other"].items()},
+        others={
+            field: {" ".join(words_of(text)) for text in texts}
+            for field, texts in (fields["other"] | fields["related"]).items()
+            if max(map(len, texts)) <= LONGEST_CATEGORY
+        },
     )
 
 
@@ -83,12 +90,19 @@ def _names(fields: Fields) -> list[Name]:
     return list(names.values())
 
 
-def _identifiers(text: str) -> set[str]:
-    """The value without its punctuation, and any long number in it, which drops a prefix such as "IMO"."""
-    whole = "".join(words_of(text))
-    found = {each.lstrip("0") for each in (whole, *_LONG_NUMBER.findall(text))}
-    is_code = text.isupper() or any(map(str.isdigit, whole))
-    return {each for each in found if is_code and len(each) >= SHORTEST_IDENTIFIER and len(set(each)) > 1}
+def _identifiers(field: str, texts: Iterable[str]) -> set[str]:
+    """Each value without its punctuation, and any long number in it, which drops a prefix such as "IMO".
+
+    Only a bank's code can be all letters. Elsewhere that is a filler such as "UNKNOWN", which many records share.
+    """
+    found = {each.lstrip("0") for text in texts for each in ("".join(words_of(text)), *_LONG_NUMBER.findall(text))}
+    return {
+        each
+        for each in found
+        if len(each) >= SHORTEST_IDENTIFIER
+        and len(set(each)) > 1
+        and (not each.isalpha() or (len(each) in _BANK_CODE_LENGTHS and _BANK_CODE_FIELD.search(field)))
+    }
 
 
 def _contact(text: str) -> str:
