@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from aboveboard.workflows.audit import audit
     from aboveboard.workflows.decide.batch import decide, open_desk
     from aboveboard.workflows.monitor import monitor
+    from aboveboard.workflows.reading.evaluate import evaluate_reader
     from aboveboard.workflows.reading.read import read
     from aboveboard.workflows.reading.train import calibrate_reader, train_reader
     from aboveboard.workflows.train import train
@@ -27,6 +28,7 @@ _HOMES = {
     "audit": "workflows.audit",
     "calibrate_reader": "workflows.reading.train",
     "decide": "workflows.decide.batch",
+    "evaluate_reader": "workflows.reading.evaluate",
     "load": "scorecard.scorer",
     "monitor": "workflows.monitor",
     "open_desk": "workflows.decide.batch",
@@ -44,6 +46,7 @@ __all__ = [
     "audit",
     "calibrate_reader",
     "decide",
+    "evaluate_reader",
     "load",
     "monitor",
     "open_desk",

@@ -107,6 +107,12 @@ def test_capacity_needs_no_labels(reader):
     assert "30.0% to close, 50.0% to review, 20.0% to escalate" in ran.out
 
 
+def test_items_that_were_learned_can_be_left_out(reader):
+    ran = bands([*labelled(149), {"state": LEARNED, "labels": {"hit": "yes"}}], "--miss-rate", 0.02, "--leave-out-seen")
+    assert "Left out 1 item" in ran.err and "from 149 labelled hits" in ran.out
+    assert bands([{"state": LEARNED}], "--capacity", 0.5, "--leave-out-seen").code == 2
+
+
 @pytest.mark.parametrize(
     ("lines", "options", "message"),
     [
@@ -116,7 +122,7 @@ def test_capacity_needs_no_labels(reader):
         (labelled(100) * 2, ["--miss-rate", 0.02], "there are 100"),
         (labelled(200, labels={"hit": "yes", "same": "no"}), ["--miss-rate", 0.02], "there are 0"),
         ([*labelled(200), {"state": "a", "labels": {"hit": "yess"}}], ["--miss-rate", 0.02], "line 251: the label"),
-        ([*labelled(200), {"state": LEARNED.upper()}], ["--capacity", 0.2], "line 251: the reader has learned"),
+        ([*labelled(200), {"state": LEARNED.upper()}], ["--capacity", 0.2], "would flatter it: line 251."),
         (labelled(200), [], "either --capacity or --miss-rate"),
         (labelled(200), ["--miss-rate", 2], "miss_rate"),
     ],

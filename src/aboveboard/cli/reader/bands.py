@@ -20,6 +20,7 @@ def bands(
         float | None, typer.Option(metavar="SHARE", help="The most of the true hits to close, such as 0.02.")
     ] = None,
     confidence: Annotated[float, typer.Option(metavar="P", help="With which --miss-rate is promised.")] = 0.95,
+    leave_out_seen: text.LeaveOutSeen = False,
     routing: text.Routing = None,
     questions: text.Questions = None,
     columns: text.Columns = None,
@@ -50,7 +51,17 @@ def bands(
     with showing_progress() as progress:
         progress("Loading the reader")
         opened = open_reader(reader, text.reader_options(precision, base, engine, url, engine_model, allow_hosts))
-        chosen = choose_bands(opened, asked, file, aim, start, progress=progress, columns=columns or (), sheet=sheet)
+        chosen = choose_bands(
+            opened,
+            asked,
+            file,
+            aim,
+            start,
+            leave_out_seen=leave_out_seen,
+            progress=progress,
+            columns=columns or (),
+            sheet=sheet,
+        )
     write_files({output: chosen.routing.to_toml()})
     for remark in chosen.remarks:
         note(remark)

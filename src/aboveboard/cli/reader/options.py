@@ -27,6 +27,10 @@ Questions = Annotated[
     list[str] | None, typer.Option("--question", metavar="ID", help="Ask only this question. Repeat it for several.")
 ]
 Routing = Annotated[Path | None, typer.Option("--routing", metavar="FILE", help="Review bands, as TOML.")]
+LeaveOutSeen = Annotated[
+    bool, typer.Option("--leave-out-seen", help="Go on without the items that the reader has learned from.")
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="For what is drawn at random.")]
 Precision = Annotated[PrecisionName, typer.Option("--precision", help="auto takes the fastest whose answers hold.")]
 Base = Annotated[str | None, typer.Option("--base", metavar="DIR", help="Where the reader's base model is now.")]
 Engine = Annotated[EngineKind | None, typer.Option("--engine", help="Read on a serving engine, at --url.")]

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from safetensors.numpy import load_file
 
 from aboveboard.errors import InputError
 from aboveboard.policy.routing import choosing, judging
@@ -15,14 +14,14 @@ from aboveboard.policy.routing.judging import CLOSE, ROUTES, Probabilities
 from aboveboard.policy.routing.rules import Rules, rules_for
 from aboveboard.progress import Progress, silent
 from aboveboard.reader import overlap
-from aboveboard.reader.card import SEEN_FILE
 from aboveboard.reader.item_files import read_batch
 from aboveboard.reader.items import Item
 from aboveboard.reader.pack import Pack
 from aboveboard.reader.reader import Reader
 from aboveboard.records import Record
-from aboveboard.reports.formats import listed
+from aboveboard.reports.formats import counted, listed
 from aboveboard.workflows.reading.routing import asked
+from aboveboard.workflows.reading.unseen import unseen_items
 
 ITEMS_AT_ONCE = 2000
 Chance = Annotated[float, Field(ge=1e-6, lt=1)]
@@ -59,6 +58,7 @@ def choose_bands(
     aim: Aim,
     start: Routing | None = None,
     *,
+    leave_out_seen: bool = False,
     progress: Progress = silent,
     **reading: Any,
 ) -> Chosen:
@@ -66,11 +66,13 @@ def choose_bands(
     start, questions = start or Routing(), asked(reader, pack)
     rules, batch = rules_for(questions, start), read_batch(source, pack, **reading)
     remarks = _require_closing(reader, rules)
-    _require_unseen(reader, [item for item in batch.items if not item.fault])
-    hits = _independent_hits(rules, batch.items)
+    items, seen = unseen_items(batch, [reader], leave_out_seen)
+    if seen:
+        remarks.append(f"Left out {counted(len(seen), 'item')} that the reader has learned from.")
+    hits = _independent_hits(rules, items)
     if aim.miss_rate is not None:
-        _require_hits(rules, batch.items, len(hits), aim.miss_rate, aim.confidence)
-    every = _probabilities(reader, pack, batch.items, progress)
+        _require_hits(rules, items, len(hits), aim.miss_rate, aim.confidence)
+    every = _probabilities(reader, pack, items, progress)
     if aim.miss_rate is not None:
         routing = choosing.for_promise(questions, every.take(hits), aim.miss_rate, aim.confidence, start)
         basis = (
@@ -79,7 +81,7 @@ def choose_bands(
         )
     else:
         routing = choosing.for_capacity(questions, every, aim.capacity or 0, start)
-        basis = f"At most {(aim.capacity or 0) * 100:g}% to review, of {len(batch.items):,} items in {batch.origin}"
+        basis = f"At most {(aim.capacity or 0) * 100:g}% to review, of {len(items):,} items in {batch.origin}"
     routes = judging.route(rules_for(questions, routing), every).routes
     return Chosen(
         routing.replace(pack=pack.digest, reader=reader.hash, basis=basis),
@@ -105,16 +107,6 @@ def _require_closing(reader: Reader, rules: Rules) -> list[str]:
         f"{fault}, so no band would close anything. Run `aboveboard reader calibrate`, or choose the questions that "
         "count with --question."
     )
-
-
-def _require_unseen(reader: Reader, items: Sequence[Item]) -> None:
-    if reader.folder and SEEN_FILE in reader.card.files:
-        seen = overlap.seen_before(load_file(reader.folder / SEEN_FILE), items)
-        if seen.any():
-            raise InputError(
-                f"{items[int(seen.argmax())].place}: the reader has learned from this item or a near copy "
-                f"({seen.sum():,} in all), so its bands would not hold on new ones. Choose bands on other items."
-            )
 
 
 def _independent_hits(rules: Rules, items: Sequence[Item]) -> list[int]:

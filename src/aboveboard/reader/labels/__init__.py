@@ -1,0 +1,1 @@
+"""Where labels come from: several labellers, or a model as teacher."""
