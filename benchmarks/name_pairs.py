@@ -1,7 +1,7 @@
 """The matcher on real pairs of watch-list records, through `reader train` and `read`, with no entity on both sides.
 
-The comparisons were designed while looking at about half of the organisations' groups, the persons and the name cases.
-The other half of the organisations, "unseen" below, played no part in any choice.
+The comparisons were designed while looking at about half of the organisations' groups, the persons and the name cases,
+so those results lean to the good. Of the other half, "unseen" below, only the totals printed here were ever looked at.
 """
 
 import hashlib

@@ -65,6 +65,8 @@ def test_a_field_that_one_side_lacks_is_no_evidence(value):
         ("Sun Rise Shipping", "Sunrise Shipping Ltd"),
         ("Tekhnoeksport", "Tehnoexport"),
         ("江西新华有限公司", "Jiangxi Xinhua Co., Ltd."),
+        ("Zorbak Holdings LLC d/b/a Harbour Grill", "Harbour Grill"),
+        ("Chidi Okafor (a.k.a. Charles Oak)", "Charles Oak"),
         ("Okafor, Chidi", {"firstName": "Chidi", "lastName": "Okafor"}),
         ("Northern Rail (NR)", {"company": {"name": "Other", "aliases": [{"type": "aka", "value": "Northern Rail"}]}}),
     ],
@@ -83,6 +85,7 @@ def test_spellings_of_one_name_are_the_same(left, right):
         ("Vektor Company", "Vektor AG", "legal forms differ", 0),
         ("NRC", "Northern Rail and Cargo Ltd", "initials match", 1),
         ("Acme Leasing", "Acme Foods", "main names each have a word of their own", -1),
+        ("DBA Osaka Mills", "DBA Osaka Foods", "main names each have a word of their own", -1),
         ("Acme", "Acme Foods", "one name within another", 1),
     ],
 )

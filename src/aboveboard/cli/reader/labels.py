@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from aboveboard.cli import options
-from aboveboard.cli.output import note, print_json, print_table, showing_progress
+from aboveboard.cli.output import note, print_json, print_table, printable, showing_progress
 from aboveboard.cli.reader import options as text
 from aboveboard.cli.reader.evaluate import note_faults
 
@@ -50,7 +50,10 @@ def agreement(
     if shown := found.disputed[:DISPUTES_SHOWN]:
         rest = f", of which the first {len(shown)} follow. --json lists them all" * (len(found.disputed) > len(shown))
         print(f"\n{counted(len(found.disputed), 'dispute')}{rest}:")
-        rows = [[each.id, each.question, *(each.labels.get(name, "") for name in found.labellers)] for each in shown]
+        rows = [
+            [printable(each.id, 40), each.question, *(each.labels.get(name, "") for name in found.labellers)]
+            for each in shown
+        ]
         print_table(["Item", "Question", *found.labellers], rows, len(rows[0]))
 
 

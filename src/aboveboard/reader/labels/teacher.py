@@ -35,7 +35,7 @@ def as_lines(items: Sequence[Item], teacher: str) -> str:
 def audit_sheet(pack: Pack, items: Sequence[Item], size: int, seed: int) -> pl.DataFrame:
     """Items at random, with an empty column for each question. Nothing in it shows what the teacher said."""
     drawn = [items[at] for at in np.random.default_rng(seed).permutation(len(items))[:size]]
-    columns = {"id": [item.id for item in drawn], "state": [whole(item.state).text for item in drawn]}
+    columns = {"id": [item.id for item in drawn], "text": [whole(item.state).text for item in drawn]}
     return pl.DataFrame(columns).with_columns(pl.lit(None, pl.String).alias(name) for name in pack.by_id)
 
 

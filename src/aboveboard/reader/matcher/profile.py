@@ -22,6 +22,8 @@ PHONE_DIGITS = 8
 
 _MONTHS = {name.lower(): at for at, name in enumerate(calendar.month_abbr) if name}
 _BANK_CODE_FIELD, _BANK_CODE_LENGTHS = re.compile(r"\b(bic|swift)\b"), (8, 11)
+# Only between two names: "DBA Holdings" is one name.
+_ALSO_KNOWN_AS = re.compile(r"\W(?:[af]\W?k\W?a|d\W?b\W?a|t/a|trading as|doing business as|formerly(?: known as)?)\W")
 _LONG_NUMBER = re.compile(r"\d{7,}")
 
 
@@ -83,7 +85,8 @@ def _names(fields: Fields) -> list[Name]:
     """The main name comes first: a field that holds one name is taken before a field that lists several."""
     whole = itertools.chain.from_iterable(sorted((texts for _, texts in sorted(fields["name"].items())), key=len))
     assembled = " ".join(texts[0] for _, texts in sorted(fields["part"].items()))
-    texts = dict.fromkeys(map(str.lower, (*whole, assembled, *_values(fields["alias"]))))
+    given = map(str.lower, (*whole, assembled, *_values(fields["alias"])))
+    texts = dict.fromkeys(itertools.chain.from_iterable(map(_ALSO_KNOWN_AS.split, given)))
     names: dict[str, Name] = {}
     for name in itertools.chain.from_iterable(map(names_in, texts)):
         names.setdefault(name.spelling, name)

@@ -1,6 +1,7 @@
 """A reader's evaluation as a document."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 from aboveboard.reports.charts import Axis, Series, percent_tick, plot
 from aboveboard.reports.document import (
@@ -79,16 +80,16 @@ def _key_figures(facts: Evaluation) -> Iterator[KeyFigure]:
         ends = interval(estimate, style)
         return KeyFigure(label, style(estimate.value), f"{note} {f'95% interval {ends}.' if ends else ''}".strip())
 
-    results, is_alone = facts.questions, len(facts.questions) == 1
-    for measure, worst, word in (("accuracy", min, "Lowest"), ("calibration_error", max, "Highest")):
+    costly = {name: each for name, each in facts.questions.items() if each.costly_labels}
+    for measure in ("recall", "precision", "calibration_error") if costly else ("accuracy", "calibration_error"):
         title, style = MEASURES[measure]
+        results = costly if measure in ("recall", "precision") else facts.questions
         estimates = {name: getattr(each.measures, measure) for name, each in results.items()}
-        name = worst(estimates, key=lambda each: estimates[each].value)
-        label, note = (title, "") if is_alone else (f"{word} {title.lower()}", f"For {name}.")
+        worst, word = (max, "Highest") if measure == "calibration_error" else (min, "Lowest")
+        name = worst(estimates, key=lambda each: estimates[each].value or 0)
+        label, note = (title, "") if len(facts.questions) == 1 else (f"{word} {title.lower()}", f"For {name}.")
         yield figure(label, estimates[name], style, note)
     yield figure("Sent to review", facts.routes.review, percent)
-    if facts.routes.hits:
-        yield figure("True hits closed", facts.routes.hits_closed, percent, f"Of {count(facts.routes.hits)}.")
 
 
 def _question(name: str, result: QuestionResult, place: int) -> Section:
@@ -160,33 +161,16 @@ def _comparisons(facts: Evaluation) -> Iterator[Block]:
 
 
 def _comparison(comparison: Comparison, facts: Evaluation) -> Section:
-    def lead(estimate: Estimate, style: Style) -> Text:
-        is_clear = (estimate.low or 0) * (estimate.high or 0) > 0
-        return [Strong(style(estimate.value)) if is_clear else style(estimate.value), "\n", interval(estimate, style)]
-
-    rows: list[list[Text]] = [
-        [
-            name,
-            percent(each.own.accuracy.value),
-            percent(each.other.accuracy.value),
-            lead(each.lead.accuracy, points),
-            lead(each.lead.f1, thousandths),
-            lead(each.lead.brier, thousandths),
-            [percent(each.answers_changed.value), "\n", interval(each.answers_changed, percent)],
-            number(each.largest_change),
-        ]
-        for name, each in comparison.questions.items()
-    ]
-    header = [
-        "Question",
-        "Accuracy",
-        "The other's",
-        "Lead, points",
-        "Lead in F1",
-        "Lead in Brier",
-        "Answers that differ",
-    ]
-    sample = "" if comparison.reader else f", drawn at random with seed {facts.seed} from those that have labels"
+    rows: list[list[Text]] = []
+    for name, each in comparison.questions.items():
+        leads = [(each.lead.accuracy, points), (each.lead.f1, thousandths), (each.lead.brier, thousandths)]
+        accuracies = [percent(side.accuracy.value) for side in (each.own, each.other)]
+        changes = [percent(each.answers_changed.value), number(each.largest_change)]
+        ends = [interval(*one) for one in (*leads, (each.answers_changed, percent))]
+        rows += [[name, *accuracies, *starmap(_lead, leads), *changes], ["95% interval", "", "", *ends, ""]]
+    header = ["Question", "Accuracy", "The other's", "Lead, points", "Lead in F1", "Lead in Brier", "Answers differ"]
+    is_sample = not comparison.reader and comparison.items < facts.items
+    sample = f", drawn with seed {facts.seed} from those that have labels" if is_sample else ""
     return Section(
         TITLES[comparison.against],
         [
@@ -194,6 +178,12 @@ def _comparison(comparison: Comparison, facts: Evaluation) -> Section:
             Table([*header, "Largest gap in p"], rows, "wrrrrrrr"),
         ],
     )
+
+
+def _lead(estimate: Estimate, style: Style) -> Text:
+    """One too small to print is not stressed."""
+    shown, is_clear = style(estimate.value), (estimate.low or 0) * (estimate.high or 0) > 0
+    return Strong(shown) if is_clear and shown != style(0) else shown
 
 
 def _lineage(facts: Evaluation) -> Iterator[Block]:

@@ -157,9 +157,7 @@ def teach(
     if alike := [name for name, options_kept in counts.items() if len(options_kept) < 2]:
         remarks.append(f"Too alike to train on, with under two options kept: {', '.join(alike)}.")
     if not all(map(reader.is_calibrated, pack.questions)):
-        remarks.append(
-            "The teacher is not calibrated on your labels, so only the audit can tell how often it is right."
-        )
+        remarks.append("The teacher is not calibrated on your labels. Only the audit can tell how often it is right.")
     return Teaching(
         reader.hash, floor, len(batch.items), len(labelled), counts, output, audit, blind.height, faults, remarks
     )
