@@ -53,7 +53,7 @@ def locate(model: str | Path | Pin) -> Located:
         folder, revision = Path(name).resolve(), None
         name = str(folder)
     else:
-        folder = _from_hub(name, revision)
+        folder = from_hub(name, revision)
         revision = folder.name
     if not _is_whole(folder):
         raise InputError(f"{name} has no config.json with weights in safetensors. Name a model that has both.")
@@ -94,7 +94,7 @@ def _licence(folder: Path) -> str | None:
     return stated[1] if stated else None
 
 
-def _from_hub(name: str, revision: str | None) -> Path:
+def from_hub(name: str, revision: str | None) -> Path:
     if not _HUB_NAME.fullmatch(name):
         raise InputError(f"There is no folder {name}. Name a reader's or a model's folder, or a model on the hub.")
     # A note of each finished download lets later runs start without the network, or even the hub's library.

@@ -49,7 +49,10 @@ class Prompter:
 
     def __init__(self, folder: Path) -> None:
         self.vocabulary = Vocabulary(folder)
-        self._opening, self.lead_in = self.vocabulary.frame(INSTRUCTION)
+        self._opening, lead_in = self.vocabulary.frame(INSTRUCTION)
+        self.ending = lead_in + self.vocabulary.encode([CUE])[0]
+        """What comes between a question and its answer."""
+
         self._name = functools.lru_cache(maxsize=4096)(functools.partial(self.vocabulary.following, CUE))
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
@@ -89,7 +92,7 @@ class Prompter:
         )
 
     def _stem(self, wording: str) -> Tokens:
-        return self.vocabulary.following("a", f"\n\n{wording}") + self.lead_in + self.vocabulary.encode([CUE])[0]
+        return self.vocabulary.following("a", f"\n\n{wording}") + self.ending
 
 
 def balanced_orders(question: Question) -> list[list[str]]:
@@ -115,7 +118,8 @@ def _wording(question: Question, order: Sequence[str], numbered: bool) -> str:
         lines.append("Options:")
         for key in order:
             meaning = question.options.get(key) or key
-            lines.append(f"- {labels[key]}" + ("" if meaning == labels[key] else f": {meaning}"))
+            is_plain = meaning.casefold() in (labels[key].casefold(), labels[key].casefold().replace("_", " "))
+            lines.append(f"- {labels[key]}" + ("" if is_plain else f": {meaning}"))
     return "\n".join(filter(None, lines))
 
 

@@ -20,9 +20,11 @@ MOST_COPIES = 32
 
 def branched(network: Network, trees: Sequence[Tree], adapter: Adapter | None) -> list[Tensor]:
     """Each fork's logits, tree by tree. No state outlives the call, so none can reach another adapter."""
+    # A tree of one fork has nothing to share, and is better read in a batch with others.
+    lone = iter(whole(network, [tree for tree in trees if len(tree.forks) == 1], adapter))
     logits = []
     for tree in trees:
-        found = _grow(network, tree, adapter, None)
+        found = {tree.forks[0]: next(lone)} if len(tree.forks) == 1 else _grow(network, tree, adapter, None)
         logits += [found[fork] for fork in tree.forks]
     return logits
 

@@ -1,7 +1,6 @@
 """What is tried on a decoder before it is trusted: which methods match the plain one, and which precisions hold."""
 
 import contextlib
-import gc
 import hashlib
 import random
 from collections.abc import Callable, Sequence
@@ -38,8 +37,8 @@ MOST_DRIFT = 0.02
 USABLE_MEMORY = 0.5
 LIKELIEST = 4
 
-PROBE = """The haulier missed two loan payments in March, after its largest customer left. Its auditor resigned a month \
-later, and the regulator has opened an inquiry into the accounts for 2021. The directors deny any wrongdoing.
+PROBE = """The haulier missed two loan payments in March, after its largest customer left. Its auditor resigned a \
+month later, and the regulator has opened an inquiry into the accounts for 2021. The directors deny any wrongdoing.
 Question: Did the company miss a payment? Answer: yes
 Question: Was anyone convicted? Answer: no
 Question: Is the news negative, neutral or positive? Answer: negative
@@ -61,15 +60,11 @@ def findings(base: Located, *, nf4: bool = False) -> Findings:
     here = machine()
     chip = torch.cuda.get_device_name() if here.device == "cuda" else torch.backends.cpu.get_cpu_capability()
     setting = (aboveboard.__version__, torch.__version__, transformers.__version__, chip, here)
-    path = (
-        cache_folder()
-        / "decoders"
-        / f"{base.pin.sha256}-{hashlib.sha256(repr(setting).encode()).hexdigest()[:12]}.json"
-    )
+    name = f"{base.pin.sha256}-{hashlib.sha256(repr(setting).encode()).hexdigest()[:12]}.json"
+    path = cache_folder() / "decoders" / name
     with contextlib.suppress(OSError, ValueError):
         return Findings.model_validate_json(path.read_bytes())
     found = _examine(base, nf4)
-    gc.collect()  # A network refers to itself, and its memory is needed at once.
     with contextlib.suppress(InputError):  # Without a cache that can be written, every start is slow but right.
         write_files({path: found.model_dump_json()})
     return found
@@ -104,7 +99,6 @@ def _examine(base: Located, nf4: bool) -> Findings:
     del network
     drift: dict[Arithmetic, float] = {}
     for arithmetic in _faster_arithmetics():
-        gc.collect()
         with torch.inference_mode():
             rough = torch.stack(load_network(base, arithmetic).run([tokens], places, None, use_cache=False)[0])
         drift[arithmetic] = float((rough.softmax(1) - logits.softmax(1)).abs().sum(1).mean().nan_to_num(2) / 2)
@@ -136,6 +130,9 @@ def _probe_trees(network: Network) -> list[Tree]:
     def tokens(count: int) -> Tokens:
         return tuple(draw.choices(known, k=count))
 
-    stem = tokens(3)
-    shapes = [(20, [stem + tokens(4), stem + tokens(1), tokens(1)]), (2, [tokens(2)])]
-    return [Tree(tokens(length), tuple(Fork(fork, tokens(16)) for fork in forks)) for length, forks in shapes]
+    opening, stem = tokens(2), tokens(3)
+    shapes = [(18, [stem + tokens(4), stem + tokens(1), tokens(1)]), (1, [tokens(2), tokens(1)])]
+    return [
+        Tree(opening + tokens(length), tuple(Fork(fork, tokens(16)) for fork in forks), len(opening))
+        for length, forks in shapes
+    ]

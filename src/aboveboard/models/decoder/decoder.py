@@ -16,6 +16,7 @@ from aboveboard.models.decoder.checks import METHODS, MethodName, findings
 from aboveboard.models.decoder.forks import Tree
 from aboveboard.models.decoder.loading import load_network
 from aboveboard.models.decoder.network import Network
+from aboveboard.models.decoder.packing import size
 from aboveboard.models.hardware import Precision
 from aboveboard.models.source import Located
 
@@ -47,7 +48,10 @@ class Decoder:
         """For each tree and each of its forks, the candidates' logits."""
         if adapter is not None and adapter not in self._adapters:
             raise InputError(f"No adapter is named {adapter!r}. Use the name that `add_adapter` returned.")
-        found = self.tensors(trees, self._adapters[adapter] if adapter else None)
+        try:
+            found = self.tensors(trees, self._adapters[adapter] if adapter else None)
+        except torch.OutOfMemoryError:
+            raise InputError("Reading ran out of the GPU's memory. Free some, or choose a smaller model.") from None
         flat = torch.cat([fork for tree in found for fork in tree]).cpu().numpy() if found else np.zeros(0, np.float32)
         parts = iter(np.split(flat, np.cumsum([len(fork.candidates) for tree in trees for fork in tree.forks])))
         return [[next(parts) for _ in tree.forks] for tree in trees]
@@ -62,6 +66,11 @@ class Decoder:
             for name in dict.fromkeys(chosen)
         }
         return [[next(found[name]) for _ in tree.forks] for tree, name in zip(trees, chosen, strict=True)]
+
+    def size(self, tree: Tree) -> int:
+        """The most tokens that reading the tree takes."""
+        is_packed = self._method(tree.depth) == "packed tree"
+        return size(tree) if is_packed else tree.depth * len(tree.forks)
 
     def _method(self, depth: int) -> MethodName:
         """A probe cannot reach a long sliding window, so the tree is trusted only within the stated one."""

@@ -18,6 +18,8 @@ class Tree(NamedTuple):
 
     trunk: Tokens
     forks: tuple[Fork, ...]
+    opening: int = 0
+    """How many of the trunk's first tokens, such as an instruction's, other trees may have too."""
 
     @property
     def depth(self) -> int:

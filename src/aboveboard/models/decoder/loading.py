@@ -1,7 +1,9 @@
 """Loading a decoder's weights at a precision. No code comes with them."""
 
 import functools
+import gc
 import importlib
+import json
 import logging
 import math
 import sys
@@ -15,12 +17,15 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 from aboveboard.errors import InputError
+from aboveboard.models.decoder.adapters import LORA_SETTINGS
 from aboveboard.models.decoder.network import Network
 from aboveboard.models.decoder.packing import allow_packing
 from aboveboard.models.hardware import machine
 from aboveboard.models.source import Located
 
 Arithmetic = Literal["float32", "bfloat16", "int8"]
+
+WORTH_COLLECTING = 100_000_000  # weights
 
 
 def load_network(base: Located, arithmetic: Arithmetic, *, nf4: bool = False) -> Network:
@@ -29,6 +34,15 @@ def load_network(base: Located, arithmetic: Arithmetic, *, nf4: bool = False) ->
     transformers.logging.disable_progress_bar()
     here = machine()
     dtype = torch.bfloat16 if arithmetic == "bfloat16" else torch.float32
+    _refuse_unpinned_parts(base)
+    weights = count_weights(base.folder)
+    if not nf4 and weights * dtype.itemsize > here.memory:
+        raise InputError(
+            f"{base.pin.name} needs {weights * dtype.itemsize / 2**30:.0f} GiB in {arithmetic}, and this machine has "
+            f"{here.memory / 2**30:.0f}. Choose a smaller model, or serve this one with an engine."
+        )
+    if weights > WORTH_COLLECTING:
+        gc.collect()  # A network refers to itself, so one that was dropped may still hold its memory.
     try:
         model, report = transformers.AutoModelForCausalLM.from_pretrained(
             base.folder,
@@ -37,7 +51,8 @@ def load_network(base: Located, arithmetic: Arithmetic, *, nf4: bool = False) ->
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
-            # Naming none keeps a folder from asking for an attention kernel from the hub.
+            # Otherwise transformers fetches kernels from the hub and runs them, as does a folder that names one.
+            use_kernels=False,
             attn_implementation=None,
             **({"quantization_config": _nf4(dtype)} if nf4 else {}),
         )
@@ -87,6 +102,20 @@ def import_bitsandbytes() -> None:
     finally:
         del sys.modules["kernels"]
         sys.modules.update({"kernels": hidden} if hidden else {})
+
+
+def _refuse_unpinned_parts(base: Located) -> None:
+    """Transformers would apply an adapter that lies beside the weights, and fetch code for a quantised model."""
+    if (base.folder / LORA_SETTINGS).exists():
+        raise InputError(f"{base.pin.name} holds an adapter beside its weights. Merge it in, or move it elsewhere.")
+    try:
+        is_quantised = json.loads((base.folder / "config.json").read_bytes()).get("quantization_config")
+    except (ValueError, AttributeError):
+        raise InputError(f"{base.folder / 'config.json'} is damaged. Fetch the model again.") from None
+    if is_quantised:
+        raise InputError(
+            f"{base.pin.name} is stored quantised. Name the model that it was made from, or serve it with an engine."
+        )
 
 
 def _nf4(dtype: torch.dtype) -> Any:

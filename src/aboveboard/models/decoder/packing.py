@@ -6,6 +6,7 @@ the square of the whole sequence.
 """
 
 import functools
+import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -44,8 +45,8 @@ def packed(network: Network, trees: Sequence[Tree], adapter: Adapter | None) -> 
 
 
 def size(tree: Tree) -> int:
-    """The tokens that the tree takes when packed."""
-    return len(tree.trunk) + len(_crown(tree.forks).tokens)
+    """The tokens that the tree adds to a pass that already holds its opening."""
+    return len(tree.trunk) - tree.opening + len(_crown(tree.forks).tokens)
 
 
 def allow_packing(model: PreTrainedModel) -> None:
@@ -62,16 +63,24 @@ def _one_pass(network: Network, trees: Sequence[Tree], adapter: Adapter | None) 
     depths: list[int] = []
     ends: list[int] = []
     places, starts = [], []
-    for tree in trees:
-        crown, top = _crown(tree.forks), len(tokens) + len(tree.trunk)
-        # On a CPU no block spans two trees, so a document's sums do not depend on its neighbours.
-        starts += range(len(tokens), top + len(crown.tokens), CPU_BLOCK)
-        tokens += tree.trunk + crown.tokens
-        depths += [*range(len(tree.trunk)), *(len(tree.trunk) + depth for depth in crown.depths)]
-        ends += [len(tokens)] * len(tree.trunk) + [top + end for end in crown.ends]
-        places += [Place(0, top + tip, fork.candidates) for tip, fork in zip(crown.tips, tree.forks, strict=True)]
-    if network.device.type != "cpu":
-        starts = list(range(0, len(tokens), GPU_BLOCK))
+    for opening, alike in itertools.groupby(trees, lambda tree: tree.trunk[: tree.opening]):
+        root = slice(len(tokens), len(tokens) + len(opening))
+        starts += range(root.start, root.stop, CPU_BLOCK)
+        tokens += opening
+        depths += range(len(opening))
+        ends += [0] * len(opening)
+        for tree in alike:
+            crown, own = _crown(tree.forks), tree.trunk[tree.opening :]
+            top = len(tokens) + len(own)
+            # On a CPU no block spans two trees, so a document's attention does not depend on its neighbours.
+            starts += range(len(tokens), top + len(crown.tokens), CPU_BLOCK)
+            tokens += own + crown.tokens
+            depths += [*range(tree.opening, len(tree.trunk)), *(len(tree.trunk) + depth for depth in crown.depths)]
+            ends += [len(tokens)] * len(own) + [top + end for end in crown.ends]
+            places += [Place(0, top + tip, fork.candidates) for tip, fork in zip(crown.tips, tree.forks, strict=True)]
+        ends[root] = [len(tokens)] * len(opening)
+    if network.device.type != "cpu" or torch.is_grad_enabled():  # There, few blocks cost less than small ones.
+        starts = list(range(0, len(tokens), CPU_BLOCK if network.device.type == "cpu" else GPU_BLOCK))
     sight = torch.tensor(ends, device=network.device)
     bounds = zip(starts, [*starts[1:], len(tokens)], strict=True)
     return network.run(

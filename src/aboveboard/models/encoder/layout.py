@@ -1,5 +1,6 @@
 """What a model's folder says about turning token vectors into one embedding, in sentence-transformers' files."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -29,10 +30,12 @@ class Layout(Record):
 
 def read_settings(path: Path) -> Any:
     """The content of one of a model's JSON files, most of which are optional."""
-    try:
-        return json.loads(path.read_bytes()) if path.exists() else {}
-    except ValueError:
-        raise InputError(f"{path} is not valid JSON. Fetch or copy the model again.") from None
+    if not path.exists():
+        return {}
+    with contextlib.suppress(ValueError):
+        if isinstance(settings := json.loads(path.read_bytes()), list if path.name == "modules.json" else dict):
+            return settings
+    raise InputError(f"{path} is not valid JSON of its kind. Fetch or copy the model again.")
 
 
 def first_position(config: dict[str, Any]) -> int:

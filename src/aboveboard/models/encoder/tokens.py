@@ -9,6 +9,8 @@ from tokenizers import Tokenizer
 
 from aboveboard.errors import InputError
 from aboveboard.models.encoder.layout import Layout
+from aboveboard.models.encoder.phobert import PhobertVocabulary, is_phobert
+from aboveboard.models.spelling import one_spelling
 
 Window = list[int]
 """The token ids of one pass, with the special ones around them."""
@@ -16,22 +18,10 @@ Window = list[int]
 
 class Tokens:
     def __init__(self, folder: Path, layout: Layout) -> None:
-        self._folder = folder
-        self._tokenizer = _open_tokenizer(folder)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._vocabulary = PhobertVocabulary(folder) if is_phobert(folder) else _Vocabulary(folder)
         self._lower_case = layout.lower_case
-        framed = self._tokenizer.encode("a")
-        opening, closing = framed.special_tokens_mask.index(0), framed.special_tokens_mask[::-1].index(0)
-        self._opening, self._closing = framed.ids[:opening], framed.ids[len(framed) - closing :]
-        self.window = layout.length - opening - closing
-        # "[SEP]" in a document is text. A unigram vocabulary also lists such tokens as ordinary pieces, so they are
-        # taken out again afterwards.
-        self._tokenizer.encode_special_tokens = True
-        added = self._tokenizer.get_added_tokens_decoder()
-        self._reserved = {
-            number for number, token in added.items() if token.special and "unk" not in token.content.lower()
-        }
+        self._opening, self._closing = self._vocabulary.opening, self._vocabulary.closing
+        self.window = layout.length - len(self._opening) - len(self._closing)
 
     def count(self, texts: Sequence[str]) -> list[int]:
         return [len(ids) for ids in self._ids(texts)]
@@ -43,16 +33,37 @@ class Tokens:
         return [[self._opening + part + self._closing or [0] for part in text] for text in parts]
 
     def save(self, folder: Path) -> None:
+        self._vocabulary.save(folder)
+
+    def _ids(self, texts: Sequence[str]) -> list[list[int]]:
+        encoded = self._vocabulary.ids([one_spelling(text.lower() if self._lower_case else text) for text in texts])
+        reserved = self._vocabulary.reserved
+        return [ids if reserved.isdisjoint(ids) else [each for each in ids if each not in reserved] for ids in encoded]
+
+
+class _Vocabulary:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._tokenizer = _open_tokenizer(folder)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        framed = self._tokenizer.encode("a")
+        opening, closing = framed.special_tokens_mask.index(0), framed.special_tokens_mask[::-1].index(0)
+        self.opening, self.closing = framed.ids[:opening], framed.ids[len(framed) - closing :]
+        # "[SEP]" in a document is text. A unigram vocabulary also lists such tokens as ordinary pieces, so they are
+        # taken out again afterwards.
+        self._tokenizer.encode_special_tokens = True
+        added = self._tokenizer.get_added_tokens_decoder().items()
+        self.reserved = {number for number, token in added if token.special and "unk" not in token.content.lower()}
+
+    def ids(self, texts: list[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+
+    def save(self, folder: Path) -> None:
         self._tokenizer.save(str(folder / "tokenizer.json"))
         for name in ("tokenizer_config.json", "special_tokens_map.json"):
             if (self._folder / name).exists():
                 shutil.copyfile(self._folder / name, folder / name)
-
-    def _ids(self, texts: Sequence[str]) -> list[list[int]]:
-        cased = [text.lower() for text in texts] if self._lower_case else list(texts)
-        encoded = (encoding.ids for encoding in self._tokenizer.encode_batch_fast(cased, add_special_tokens=False))
-        reserved = self._reserved
-        return [ids if reserved.isdisjoint(ids) else [each for each in ids if each not in reserved] for ids in encoded]
 
 
 def _equal_parts(ids: list[int], most: int) -> list[list[int]]:

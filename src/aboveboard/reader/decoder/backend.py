@@ -33,7 +33,8 @@ class DecoderBackend:
         context = decoder.network.context
         # At least half of the context is left for the question.
         self.window = min(LONGEST_WINDOW, context // 2) if context else LONGEST_WINDOW
-        self._room = context and context - self.window - len(prompter.trunks([""])[0])
+        self.opening = len(prompter.trunks([""])[0])
+        self._room = context and context - self.window - self.opening
         self._asked: dict[str, Asking] = {}
 
     @property
@@ -50,7 +51,8 @@ class DecoderBackend:
         for start in range(0, len(passages), PASSAGES_AT_ONCE):
             part = slice(start, start + PASSAGES_AT_ONCE)
             trunks = self.prompter.trunks([passage.text for passage in passages[part]])
-            by_fork = zip(*self.decoder.logits([Tree(trunk, forks) for trunk in trunks], self._adapter), strict=True)
+            trees = [Tree(trunk, forks, self.opening) for trunk in trunks]
+            by_fork = zip(*self.decoder.logits(trees, self._adapter), strict=True)
             for asking, own in zip(askings, scores, strict=True):
                 own[part] = asking.scores([np.stack(next(by_fork)) for _ in asking.forks])
         return scores
@@ -74,6 +76,8 @@ def open_backend(card: ReaderCard, folder: Path | None, options: ReaderOptions) 
     source = folder / TUNED_MODEL if folder and card.method == "full" else card.base
     if source is None:
         raise InputError(f"The reader {card.name} names no base model. Train it again.")
+    if card.settings.get("wording", WORDING) != WORDING:
+        raise InputError(f"The reader {card.name} was trained on another release's prompts. Train it again.")
     base = locate(source)
     prompter = Prompter(base.folder)
     decoder = load_decoder(base, options.precision, nf4=card.method == "qlora")

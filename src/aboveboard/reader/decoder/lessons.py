@@ -60,7 +60,7 @@ def draw_lesson(
             answers.append(Answer(question, asking, label))
     forks = tuple(fork for answer in answers for fork in answer.asking.forks)
     others = 1 + rng.permutation(len(trunks) - 1)[: MOST_WINDOWS - 1]
-    return Lesson([Tree(trunks[at], forks) for at in (0, *others)], answers)
+    return Lesson([Tree(trunks[at], forks, backend.opening) for at in (0, *others)], answers)
 
 
 def summed_loss(backend: DecoderBackend, lessons: Sequence[Lesson]) -> Tensor:

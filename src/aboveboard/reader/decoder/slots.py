@@ -18,24 +18,31 @@ class Slots:
 
     def __init__(self, questions: Sequence[Question], prompter: Prompter) -> None:
         self._questions, self._prompter = questions, prompter
+        # A slot stands where a written question's last token would, so the base already expects an answer there.
+        *self._start, self._last = prompter.ending
         rows = itertools.count()
         self._rows = [{key: next(rows) for key in question.keys} for question in questions]
 
     def ask(self, question: Question) -> Asking | None:
-        """None for a question that has no slot. The lead-in is the same for every slot, so the tree holds it once."""
+        """None for a question that has no slot. What comes before a slot is the same for all, and is read once."""
         for slot, (own, rows) in enumerate(zip(self._questions, self._rows, strict=True)):
             if own.asks_the_same(question):
-                fork = Fork(
-                    (*self._prompter.lead_in, learned(slot)), tuple(learned(rows[key]) for key in question.keys)
-                )
+                fork = Fork((*self._start, learned(slot)), tuple(learned(rows[key]) for key in question.keys))
                 return Asking((fork,), np.eye(len(rows), dtype=np.float32))
         return None
 
     @torch.no_grad()
     def first_weights(self, network: Network) -> tuple[Tensor, Tensor]:
-        """A slot starts as the mean of its question's words, and an option's row as the mean of its name's."""
+        """A slot starts halfway from that token to its question's words, and an option's row at its name's."""
         embed, head = network.model.get_input_embeddings(), network.head.weight
-        texts = self._prompter.vocabulary.encode([question.text for question in self._questions])
-        inputs = [embed(torch.tensor(text, device=network.device)).float().mean(0) for text in texts]
-        names = [name for question in self._questions for name in self._prompter.names(question)[0]]
-        return torch.stack(inputs), torch.stack([head[list(name[:-1])].float().mean(0) for name in names])
+        inputs, outputs = [], []
+        for question in self._questions:
+            names = [name[:-1] for name in self._prompter.names(question)[0]]
+            (text,) = self._prompter.vocabulary.encode([question.text])
+            last, *words = (
+                embed(torch.tensor(tokens, device=network.device)).float().mean(0)
+                for tokens in ((self._last,), text or (self._last,), sum(names, ()))
+            )
+            inputs.append(last / 2 + sum(words) / 4)
+            outputs += [head[list(name)].float().mean(0) for name in names]
+        return torch.stack(inputs), torch.stack(outputs)

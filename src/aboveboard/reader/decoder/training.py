@@ -1,6 +1,5 @@
 """Training a decoder: a LoRA adapter, the same over NF4 weights, every weight, or answer slots alone."""
 
-import gc
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from aboveboard.models.decoder.decoder import Decoder
 from aboveboard.models.decoder.forks import batches
 from aboveboard.models.decoder.loading import count_weights, load_network
 from aboveboard.models.decoder.network import Network
-from aboveboard.models.decoder.packing import size
 from aboveboard.models.hardware import machine
 from aboveboard.models.source import Located, locate
 from aboveboard.reader.backend import passages_of, score
@@ -26,7 +24,7 @@ from aboveboard.reader.decoder.lessons import draw_lesson, plan_steps, summed_lo
 from aboveboard.reader.decoder.slots import Slots
 from aboveboard.reader.items import Floats, Indices
 from aboveboard.reader.options import ReaderOptions
-from aboveboard.reader.prompts import Prompter
+from aboveboard.reader.prompts import WORDING, Prompter
 from aboveboard.reader.training.job import Job, Method, Trained
 from aboveboard.reader.training.loop import optimise
 from aboveboard.reader.training.sampling import lift_weights
@@ -59,7 +57,6 @@ def train(job: Job) -> Trained:
         _fit(job, plan, fitted, lift[fitted])
     except torch.OutOfMemoryError:
         raise InputError("Training ran out of the GPU's memory. Give --method qlora, or a smaller --base.") from None
-    gc.collect()
     job.progress("Reading the held-out items")
     # From the saved files and at the precision of reading, so the calibration is of the reader that will be used.
     card = ReaderCard(
@@ -67,7 +64,7 @@ def train(job: Job) -> Trained:
         kind="decoder",
         base=plan.base.pin,
         method=plan.method,
-        settings={"slots": plan.has_slots},
+        settings={"slots": plan.has_slots, "wording": WORDING},
         pack=job.pack,
         trained=tuple(job.pack.by_id),
     )
@@ -106,7 +103,7 @@ def _fit(job: Job, plan: Plan, fitted: Indices, weights: Floats) -> None:
         seed, items = step
         rng = np.random.default_rng(seed)
         lessons = [draw_lesson(backend, trunks[at], job.pack.questions, job.labels[fitted[at]], rng) for at in items]
-        sizes = [sum(map(size, lesson.trees)) for lesson in lessons]
+        sizes = [sum(map(backend.decoder.size, lesson.trees)) for lesson in lessons]
         answers, loss = sum(len(lesson.answers) for lesson in lessons), None
         for part in batches(sizes, network.budget):
             if loss is not None:  # The loop goes back through the last part; the others must not wait in memory.
