@@ -1,1 +1,0 @@
-"""Turn text into named, documented columns for the scorecard."""
