@@ -101,13 +101,12 @@ def from_hub(name: str, revision: str | None) -> Path:
     note = cache_folder() / "downloads" / f"{name.replace('/', '--')}@{revision or 'main'}"
     if note.is_file() and _is_whole(known := Path(note.read_text())):
         return known
-    import huggingface_hub.utils
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    huggingface_hub.utils.disable_progress_bars()
+    disable_progress_bars()
     try:
-        folder = Path(
-            huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=[*_PINNED, "README.md"])
-        )
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=[*_PINNED, "README.md"]))
     except (OSError, ValueError) as error:
         raise InputError(
             f"{name} is not a folder, and could not be fetched from the model hub ({type(error).__name__}). "

@@ -13,7 +13,7 @@ _ONSETS = {"oa": "ch|kh|ng|nh|th|tr|[dđghlstx]|", "oe": "ch|kh|ng|nh|[hltx]|", 
 _TONE_MOVED = {
     unicodedata.normalize("NFC", first + second + tone): unicodedata.normalize("NFC", first + tone + second)
     for pair in _ONSETS
-    for first, second in (pair, pair.upper(), pair.title())
+    for first, second in map(tuple, (pair, pair.upper(), pair.title()))
     for tone in _TONES
 }
 

@@ -66,7 +66,8 @@ class Prompter:
         """The forks for a question, with its options listed in each of `orders`: by default, `balanced_orders`."""
         orders = orders or balanced_orders(question)
         names, numbered = self.names(question)
-        forks, columns = [], []
+        forks: list[Fork] = []
+        columns: list[list[int]] = []
         for order in orders:
             stem = self._stem(_wording(question, order, numbered))
             for said, choices in _choices(names, list(range(len(names))), ()):

@@ -117,7 +117,7 @@ def test_the_slower_product_for_older_processors_gives_the_same(tiny, monkeypatc
 
 
 def test_embedding_on_a_cpu_never_imports_torch(tiny):
-    script = f"import sys, aboveboard; aboveboard.Encoder.load({str(tiny)!r}).embed(['a']); print('torch' in sys.modules)"
+    script = f"import sys, aboveboard as a; a.Encoder.load({str(tiny)!r}).embed(['a']); print('torch' in sys.modules)"
     on_cpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     assert subprocess.check_output([sys.executable, "-c", script], env=on_cpu, text=True) == "False\n"
 

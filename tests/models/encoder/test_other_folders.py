@@ -65,7 +65,9 @@ def test_phobert_without_its_merges_is_explained(phobert):
 
 def test_finbert_is_read_without_its_head(finbert):
     text = "Profits fell sharply."
-    np.testing.assert_allclose(Encoder.load(finbert, "float32").embed([text]), by_transformers(finbert, text), atol=1e-4)
+    np.testing.assert_allclose(
+        Encoder.load(finbert, "float32").embed([text]), by_transformers(finbert, text), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("name", ["phobert", "finbert"])

@@ -38,7 +38,8 @@ def whole(network: Network, trees: Sequence[Tree], adapter: Adapter | None) -> l
 
 def _grow(network: Network, tree: Tree, adapter: Adapter | None, state: Any) -> dict[Fork, Tensor]:
     _, state = network.run([tree.trunk], [], adapter, cache=copy.deepcopy(state), use_cache=True)
-    found, loose = {}, []
+    found: dict[Fork, Tensor] = {}
+    loose: list[Fork] = []
     for _, group in itertools.groupby(sorted(set(tree.forks)), lambda fork: fork.tokens[:WORTH_SHARING]):
         forks = list(group)
         shared = min(shared_length(forks[0].tokens, forks[-1].tokens), len(forks[0].tokens) - 1)

@@ -44,7 +44,7 @@ def load_network(base: Located, arithmetic: Arithmetic, *, nf4: bool = False) ->
     if weights > WORTH_COLLECTING:
         gc.collect()  # A network refers to itself, so one that was dropped may still hold its memory.
     try:
-        model, report = transformers.AutoModelForCausalLM.from_pretrained(
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             base.folder,
             dtype=dtype,
             device_map={"": here.device},
@@ -63,6 +63,7 @@ def load_network(base: Located, arithmetic: Arithmetic, *, nf4: bool = False) ->
             f"{base.pin.name} cannot be loaded as a decoder ({type(error).__name__}). "
             "Name a whole causal language model that transformers runs without remote code."
         ) from error
+    model, report = loaded
     if missing := sorted(report["missing_keys"]):
         raise InputError(
             f"{base.pin.name} lacks the decoder's weight {missing[0]}. "
@@ -145,9 +146,9 @@ def _use_int8(layer: nn.Linear | Conv1D) -> None:
         product = torch._int_mm(padded, weight.T)[: len(rows)].float().mul_(row_scale).mul_(weight_scale.T)
         if layer.bias is not None:
             product += layer.bias
-        return product.to(values.dtype).unflatten(0, values.shape[:-1])
+        return product.to(values.dtype).reshape(*values.shape[:-1], -1)
 
-    layer.forward = forward  # type: ignore[method-assign,assignment]
+    layer.forward = forward  # type: ignore[method-assign]
 
 
 def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ What a pass needs travels in a context variable, not on the model, so threads sh
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ class Network:
 
     def __init__(self, model: PreTrainedModel) -> None:
         self.model = model
-        self.device, self.dtype = model.device, model.get_input_embeddings().weight.dtype
+        self.device, self.dtype = model.device, next(model.get_input_embeddings().parameters()).dtype
         self.budget = 1024 if self.device.type == "cpu" else 16_384
         """Tokens in a pass. A CPU gains nothing once the activations outgrow its cache."""
 
@@ -104,7 +104,7 @@ class Network:
         logits = output.logits[0, owners, among]
         return list(logits.float().split(sizes)), getattr(output, "cache", None)
 
-    def _candidate_logits(self, whole_head: Any, hidden: Tensor) -> Tensor:
+    def _candidate_logits(self, whole_head: Callable[[Tensor], Tensor], hidden: Tensor) -> Tensor:
         """Stands in for the output layer, so whatever the model does to its logits afterwards is still done."""
         if (current := _current.get()) is None:
             return whole_head(hidden)

@@ -62,7 +62,8 @@ def _one_pass(network: Network, trees: Sequence[Tree], adapter: Adapter | None) 
     tokens: list[int] = []
     depths: list[int] = []
     ends: list[int] = []
-    places, starts = [], []
+    starts: list[int] = []
+    places: list[Place] = []
     for opening, alike in itertools.groupby(trees, lambda tree: tree.trunk[: tree.opening]):
         root = slice(len(tokens), len(tokens) + len(opening))
         starts += range(root.start, root.stop, CPU_BLOCK)
@@ -135,7 +136,8 @@ def _attend(
     family = sys.modules[type(module).__module__]
     attention = family.eager_attention_forward if inner == "eager" else AttentionInterface()[inner]
     if blocks is None:
-        return attention(module, query, key, value, attention_mask, **settings)
+        attended, weights = attention(module, query, key, value, attention_mask, **settings)
+        return attended, weights
     parts = [
         attention(
             module, query[:, :, queries], key.index_select(2, keys), value.index_select(2, keys), mask, **settings

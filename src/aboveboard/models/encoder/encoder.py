@@ -82,7 +82,8 @@ class Encoder:
         vectors = self._pool([window for text in windows for window in text])
         if len(vectors) > len(texts):
             counts = np.array([len(text) for text in windows])
-            vectors = np.add.reduceat(vectors, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
+            vectors = np.add.reduceat(vectors, counts.cumsum() - counts)
+            vectors /= counts[:, None].astype(np.float32)
         if self._layout.normalise:
             vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors

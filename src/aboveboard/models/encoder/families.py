@@ -131,4 +131,4 @@ def _distance_buckets(length: int) -> NDArray[np.int64]:
     offsets = np.arange(1 - length, length)
     distances = np.abs(offsets)
     far = 8 + np.log2(np.maximum(distances, 8) ** 2 / 64).astype(np.int64)
-    return np.where(distances < 8, distances, np.minimum(far, 15)) + 16 * (offsets > 0)
+    return np.asarray(np.where(distances < 8, distances, np.minimum(far, 15)) + 16 * (offsets > 0))

@@ -47,7 +47,7 @@ class Int8Graph(Graph):
         step, zero = np.float32(HEADROOM * (reach / smoothing).max() / 127), np.uint8(128)
         levels = self.op("QuantizeLinear", self.op("Mul", self.op("Sub", states, centre), 1 / smoothing), step, zero)
         return [
-            self._product(levels, step, zero, weight * smoothing[:, None], bias + centre @ weight)
+            self._product(levels, step, zero, weight * smoothing[:, None], (bias + centre @ weight).astype(np.float32))
             for weight, bias in linears
         ]
 

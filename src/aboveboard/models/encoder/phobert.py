@@ -4,6 +4,7 @@ import importlib.util
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from aboveboard.errors import InputError
 from aboveboard.models.encoder.layout import read_settings
@@ -32,9 +33,9 @@ class PhobertVocabulary:
         from transformers import PhobertTokenizer
 
         if not importlib.util.find_spec("underthesea"):
-            raise InputError(f"{folder} reads Vietnamese split into words. Run: pip install underthesea")
+            raise InputError(f"{folder} reads Vietnamese split into words. Install aboveboard[vietnamese].")
         try:
-            self._tokenizer = PhobertTokenizer(*(str(folder / name) for name in FILES))
+            self._tokenizer: Any = PhobertTokenizer(*(str(folder / name) for name in FILES))
         except (OSError, ValueError) as error:
             raise InputError(f"{folder} needs {' and '.join(FILES)}. Fetch or copy the model again.") from error
         self.opening, self.closing = [self._tokenizer.cls_token_id], [self._tokenizer.sep_token_id]

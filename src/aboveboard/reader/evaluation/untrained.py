@@ -54,7 +54,7 @@ def _by_similarity(base: Pin, pack: Pack, items: Sequence[Item], options: Reader
     def answers_to(question: Question) -> Floats:
         if question.type == "yes_no":
             nearness = texts @ directions([question.text])[0]
-            return np.eye(2)[(nearness <= nearness.mean()).astype(np.intp)]
+            return np.asarray(np.eye(2)[(nearness <= nearness.mean()).astype(np.intp)])
         meanings = [meaning or key.replace("_", " ") for key, meaning in question.options.items()]
         return np.asarray(np.eye(len(meanings))[(texts @ directions(meanings).T).argmax(axis=1)])
 

@@ -83,7 +83,8 @@ def _values(fields: Mapping[str, list[str]]) -> Iterable[str]:
 
 def _names(fields: Fields) -> list[Name]:
     """The main name comes first: a field that holds one name is taken before a field that lists several."""
-    whole = itertools.chain.from_iterable(sorted((texts for _, texts in sorted(fields["name"].items())), key=len))
+    by_field = sorted((texts for _, texts in sorted(fields["name"].items())), key=len)
+    whole = itertools.chain.from_iterable(by_field)
     assembled = " ".join(texts[0] for _, texts in sorted(fields["part"].items()))
     given = map(str.lower, (*whole, assembled, *_values(fields["alias"])))
     texts = dict.fromkeys(itertools.chain.from_iterable(map(_ALSO_KNOWN_AS.split, given)))

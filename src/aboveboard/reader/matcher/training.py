@@ -49,7 +49,7 @@ def train(job: Job) -> Trained:
             for fold in np.unique(folds):
                 others, own = known & (folds != fold), np.flatnonzero(folds == fold)
                 odds = _fit(terms[others], chosen[others], comparisons)
-                table[own, column] = odds.log_probability([evidence[at] for at in own])
+                table[own, column] = odds.log_probability([evidence[at] for at in own.tolist()])
     matcher = Matcher(common_words=common_words, questions=questions)
     (job.folder / MODEL_FILE).write_text(matcher.model_dump_json(indent=1) + "\n", "utf-8")
     scored = Scored([[whole(job.items[at].state)] for at in pairs], logits, [None] * len(pairs))

@@ -166,7 +166,7 @@ def _comparison(comparison: Comparison, facts: Evaluation) -> Section:
         leads = [(each.lead.accuracy, points), (each.lead.f1, thousandths), (each.lead.brier, thousandths)]
         accuracies = [percent(side.accuracy.value) for side in (each.own, each.other)]
         changes = [percent(each.answers_changed.value), number(each.largest_change)]
-        ends = [interval(*one) for one in (*leads, (each.answers_changed, percent))]
+        ends = [*starmap(interval, leads), interval(each.answers_changed, percent)]
         rows += [[name, *accuracies, *starmap(_lead, leads), *changes], ["95% interval", "", "", *ends, ""]]
     header = ["Question", "Accuracy", "The other's", "Lead, points", "Lead in F1", "Lead in Brier", "Answers differ"]
     is_sample = not comparison.reader and comparison.items < facts.items

@@ -67,8 +67,8 @@ def evaluate_reader(
     ]
     questions = {each.id: _result(each, exam, routed) for each in pack.questions if exam.labelled(each).any()}
     if not questions:
-        cause = faults[0] if faults else f"The reader {reader.card.name} was trained on none of these questions."
-        raise InputError(f"No label in {batch.origin} has an answer to compare with. {cause}")
+        why = faults[0] if faults else f"The reader {reader.card.name} was trained on none of these questions."
+        raise InputError(f"No label in {batch.origin} has an answer to compare with. {why}")
     comparisons = [against_reader(exam, reader, other, progress) for other in others]
     checked, not_measured = checks(exam, reader, options, sample, seed, progress)
     if unanswered := [name for name in pack.by_id if name not in questions]:

@@ -62,7 +62,7 @@ def tables_of(reader: Reader, pack: Pack, readings: Sequence[Reading]) -> Answer
 
 
 def described(reader: Reader) -> Tested:
-    card, base = reader.card, reader.card.base and reader.card.base.name
+    card, base = reader.card, reader.card.base.name if reader.card.base else None
     return Tested(card.name, reader.hash, card.kind, card.method, base, card.lineage, dict(reader.backend.description))
 
 
