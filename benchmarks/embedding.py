@@ -20,11 +20,11 @@ from sklearn.preprocessing import StandardScaler
 from text_sets import TEXT, adverse_articles, arguments, banking77
 from transformers import logging
 
-from aboveboard.models.encoder.encoder import DEFAULT_ENCODER, Encoder
+from aboveboard.models.encoder.defaults import DEFAULT_ENCODER, LARGER_ENCODER
+from aboveboard.models.encoder.encoder import Encoder
 from aboveboard.models.source import locate
 
-LARGER = "sentence-transformers/all-mpnet-base-v2"
-TEXTS = {DEFAULT_ENCODER: (2000, 512, 128), LARGER: (320, 96, 16)}  # how many queries, passages and articles
+TEXTS = {DEFAULT_ENCODER: (2000, 512, 128), LARGER_ENCODER: (320, 96, 16)}  # how many queries, passages and articles
 SPEED_TARGET = 3
 MOST_POINTS_LOST = 0.3
 REPEATS = 2
@@ -88,7 +88,7 @@ def accuracy(embed, train, test):
         (embed([line["state"] for line in lines]), [line["labels"]["intent"] for line in lines])
         for lines in (train, test)
     )
-    return 100 * make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)).fit(*fit).score(*held)
+    return 100 * make_pipeline(StandardScaler(), LogisticRegression(alpha=10, max_iter=500)).fit(*fit).score(*held)
 
 
 def main():
@@ -102,7 +102,7 @@ def main():
     texts = corpora(options)
     for model in options.speed:
         ours, peer = open_both(model)
-        for (name, corpus), count in zip(texts.items(), TEXTS.get(model, TEXTS[LARGER]), strict=True):
+        for (name, corpus), count in zip(texts.items(), TEXTS.get(model, TEXTS[LARGER_ENCODER]), strict=True):
             throughput(name, ours, peer, corpus[: max(2, round(count * options.scale))])
         latency("queries", ours, peer, texts["queries"][:25])
         latency("articles", ours, peer, texts["articles"][:5])

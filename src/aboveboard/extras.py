@@ -9,4 +9,6 @@ _TEXT_MODULES = ("huggingface_hub", "onnxruntime", "peft", "rapidfuzz", "safeten
 
 def require_text() -> None:
     if not all(map(importlib.util.find_spec, _TEXT_MODULES)):
-        raise InputError("Reading text needs the extra 'text'. In Aboveboard's folder, run: pip install '.[text]'")
+        raise InputError(
+            "Reading text needs the extra 'text', and Python 3.14. In Aboveboard's folder, run: pip install '.[text]'"
+        )

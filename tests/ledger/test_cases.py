@@ -182,7 +182,7 @@ def test_whatever_is_tried_the_view_stays_that_of_the_log(outcome, steps):
                     cases.sign(actor, [number], step, reason="why")
                 else:
                     cases.appeal(actor, number, "why")
-            except (ConflictError, NotAllowedError):
+            except ConflictError, NotAllowedError:
                 assert cases.history(number) == before
         with office.ledger:
             assert cases.get(number).proposed == outcome

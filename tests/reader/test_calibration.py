@@ -42,7 +42,7 @@ def test_an_untrained_models_leaning_is_fitted_as_logistic_regression_does():
     rng = np.random.default_rng(1)
     log_odds = rng.normal(size=5000)
     labels = (rng.random(5000) > expit(2 * log_odds - 2)).astype(int)
-    referee = LogisticRegression(C=1e6).fit(log_odds[:, None], labels).predict_proba(log_odds[:, None])
+    referee = LogisticRegression(alpha=1e-6).fit(log_odds[:, None], labels).predict_proba(log_odds[:, None])
     assert np.abs(fitted(YES_NO, of_yes(log_odds), labels, None)[1] - referee).max() < 0.005
 
 

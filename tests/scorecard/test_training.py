@@ -46,7 +46,7 @@ def test_the_fit_comes_close_to_the_true_model_and_is_calibrated():
     assert ("b", "c") in [pair.features for pair in card.tables.pairs]
     assert roc_auc_score(bad, pd) > roc_auc_score(bad, truth) - 0.006
     assert card.card.development.auc == pytest.approx(roc_auc_score(bad, pd), abs=0.012)
-    slope = LogisticRegression(C=np.inf).fit(np.log(pd / (1 - pd))[:, None], bad).coef_.item()
+    slope = LogisticRegression(alpha=0).fit(np.log(pd / (1 - pd))[:, None], bad).coef_.item()
     assert slope == pytest.approx(1, abs=0.06)
 
 

@@ -50,7 +50,7 @@ def test_an_imported_card_is_calibrated_by_logistic_regression():
     card, fitted = aboveboard.load("old"), LOANS.filter(pl.int_range(pl.len()) % 5 > 0)
     scored = card.score(fitted)
     scores = (scored.select("score").to_numpy() - 600) / 50
-    referee = LogisticRegression(C=1e9, tol=1e-9).fit(scores, fitted["status"] == "bad")
+    referee = LogisticRegression(alpha=1e-9, tol=1e-9).fit(scores, fitted["status"] == "bad")
     assert scored["pd"].to_numpy() == pytest.approx(referee.predict_proba(scores)[:, 1], abs=1e-4)
     assert card.card.version.origin == "imported"
 

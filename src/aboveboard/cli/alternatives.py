@@ -42,7 +42,7 @@ def alternatives(
         print(f"\nWrote each card to its folder under {output}. See the trade-off in {output / PAGE}")
 
 
-def _print_candidates(record: "SearchRecord") -> None:
+def _print_candidates(record: SearchRecord) -> None:
     from aboveboard.reports.formats import exclusions, number
 
     groups = record.groups[:MOST_GROUPS_SHOWN]

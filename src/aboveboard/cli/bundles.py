@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from typing import Any
 
 Command = Callable[..., None]
@@ -10,7 +11,7 @@ Command = Callable[..., None]
 
 def bundled(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
     """In place of its parameter `name`, a command takes the options of `gather`, and is handed what that returns."""
-    options = inspect.signature(gather).parameters
+    options = _parameters(gather)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -18,10 +19,15 @@ def bundled(name: str, gather: Callable[..., object]) -> Callable[[Command], Com
             gathered = gather(**{option: given.pop(option) for option in options})
             command(**given, **{name: gathered})
 
-        own = inspect.signature(command).parameters.values()
+        own = _parameters(command).values()
         every = [each for one in own for each in (options.values() if one.name == name else [one])]
         vars(run)["__signature__"] = inspect.Signature(every)
         run.__annotations__ = {each.name: each.annotation for each in every}
         return run
 
     return decorate
+
+
+def _parameters(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
+    """What is gathered may be of a type that is imported only for the type checker."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters

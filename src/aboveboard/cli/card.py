@@ -139,7 +139,7 @@ def codes(as_json: options.Json = False) -> None:
         print_table(["Code", "Topic"], list(TOPICS.items()), text_columns=2)
 
 
-def _show_version(made: "NewVersion", as_json: bool) -> None:
+def _show_version(made: NewVersion, as_json: bool) -> None:
     for remark in made.remarks:
         note(remark)
     if as_json:
@@ -151,7 +151,7 @@ def _show_version(made: "NewVersion", as_json: bool) -> None:
     print(f"Certified {made.hash}\nWrote {made.path}")
 
 
-def _show_comparison(found: "Comparison") -> None:
+def _show_comparison(found: Comparison) -> None:
     print(f"{found.loans:,} loans ({found.sample}), {found.bad_rate:.2%} bad\n")
     labels = ["AUC (95% interval)", "Mean pd", "Brier score", "Lowest score approved", "Bad rate of those approved"]
     old, new = (
@@ -172,7 +172,7 @@ def _show_comparison(found: "Comparison") -> None:
     _show_changes(found.changes)
 
 
-def _show_changes(changes: list["TableChange"]) -> None:
+def _show_changes(changes: list[TableChange]) -> None:
     if not changes:
         print("The points are unchanged.")
         return
@@ -185,7 +185,7 @@ def _show_changes(changes: list["TableChange"]) -> None:
         print(f"... and {len(changes) - len(rows):,} more, which --json lists.")
 
 
-def _interval(estimate: "Estimate") -> str:
+def _interval(estimate: Estimate) -> str:
     return f"{estimate.value:.4f}" + ("" if estimate.low is None else f" ({estimate.low:.4f} to {estimate.high:.4f})")
 
 

@@ -35,7 +35,7 @@ def certify(model: options.Model, as_json: options.Json = False) -> None:
         raise typer.Exit(1)
 
 
-def _show_applicants(riskier: "Applicant", safer: "Applicant") -> None:
+def _show_applicants(riskier: Applicant, safer: Applicant) -> None:
     def shown(value: object) -> str:
         return "missing" if value is None else str(value).removesuffix(".0")
 

@@ -31,7 +31,7 @@ def demo(
     raise typer.Exit(0 if result.verified else 1)
 
 
-def _show(result: "Demo") -> None:
+def _show(result: Demo) -> None:
     print(f"Built and certified a scorecard from {result.loans:,} synthetic small-business loans. None is real.")
     if result.left_out:
         print(f"The proxy gate left out: {', '.join(result.left_out)}.")

@@ -44,7 +44,7 @@ def explain(
         _show_recourse(found.recourse)
 
 
-def _show_breakdown(breakdown: "Breakdown") -> None:
+def _show_breakdown(breakdown: Breakdown) -> None:
     rows = [["Base points", "", "", str(breakdown.base_points), ""]]
     rows += [
         [line.name, _shown(line.value), line.bin, str(line.points), f"{line.shortfall:.1f}"]
@@ -61,7 +61,7 @@ def _show_breakdown(breakdown: "Breakdown") -> None:
         print(f"Flags: {', '.join(breakdown.flags)}")
 
 
-def _show_recourse(recourse: "Recourse") -> None:
+def _show_recourse(recourse: Recourse) -> None:
     print(f"\n{recourse.summary}")
     for number, option in enumerate(recourse.options, start=1):
         print(f"  Option {number}, for a score of {option.score}:")

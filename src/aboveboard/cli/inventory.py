@@ -37,7 +37,7 @@ def _said(
     detail: Annotated[
         list[str] | None, typer.Option(metavar="KEY=TEXT", help="Such as limitations=... May be repeated.")
     ] = None,
-) -> "Stewardship":
+) -> Stewardship:
     from aboveboard.workflows.inventory import Stewardship
 
     pairs = [one.partition("=") for one in detail or ()]
@@ -52,7 +52,7 @@ def _said(
 @bundled("said", _said)
 def add(
     policy: Annotated[Path, typer.Argument(metavar="POLICY", help="The policy, which names its model.")],
-    said: "Stewardship",
+    said: Stewardship,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -76,7 +76,7 @@ def pin(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="The model's file or folder.")],
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="Such as reader, base-model or index.")],
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="Its versions share this name.")],
-    said: "Stewardship",
+    said: Stewardship,
     depends_on: Annotated[list[str] | None, typer.Option(metavar="ITEM", help="May be repeated.")] = None,
     home: options.Home = None,
     key: options.Key = None,
@@ -190,7 +190,7 @@ def approve(
 def review(
     item: Reference,
     note: Note,
-    said: "Stewardship",
+    said: Stewardship,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -246,7 +246,7 @@ def export(
 
 
 @contextlib.contextmanager
-def _on(item: str, home: Path | None, key: Path | None) -> Iterator[tuple["Ledger", "Actor", "Item"]]:
+def _on(item: str, home: Path | None, key: Path | None) -> Iterator[tuple[Ledger, Actor, Item]]:
     from aboveboard.workflows.home import acting
     from aboveboard.workflows.inventory import find_item
 
@@ -254,7 +254,7 @@ def _on(item: str, home: Path | None, key: Path | None) -> Iterator[tuple["Ledge
         yield ledger, actor, find_item(ledger, item)
 
 
-def _tell(ledger: "Ledger", item: "Item", done: str, as_json: bool, findings: bool = False) -> None:
+def _tell(ledger: Ledger, item: Item, done: str, as_json: bool, findings: bool = False) -> None:
     from aboveboard.workflows.inventory_records import listed
 
     record = listed(ledger, item)

@@ -181,7 +181,7 @@ def export(output: options.OutputFolder, home: options.Home = None, as_json: opt
     report(signed, f"Exported {signed.size:,} entries. Check them with: python {output / 'verify.py'}", as_json)
 
 
-def _deliver(document: "Document", output: Path | None, inputs: list[Path], what: str, as_json: bool) -> None:
+def _deliver(document: Document, output: Path | None, inputs: list[Path], what: str, as_json: bool) -> None:
     from aboveboard.files import refuse_overwriting, write_files
 
     if output:

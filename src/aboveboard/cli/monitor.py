@@ -86,7 +86,7 @@ def monitor(
 
 
 def _report(
-    found: "Monitoring | None", kept: "LedgerMonitoring | None", readers: list["ReaderMonitoring"], as_json: bool
+    found: Monitoring | None, kept: LedgerMonitoring | None, readers: list[ReaderMonitoring], as_json: bool
 ) -> None:
     alerts = [alert for part in (found, kept, *readers) if part for alert in part.alerts]
     cautions = [caution for part in (found, kept, *readers) if part for caution in part.cautions]
@@ -113,7 +113,7 @@ def _report(
         raise typer.Exit(1)
 
 
-def _show(found: "Monitoring") -> None:
+def _show(found: Monitoring) -> None:
     mean = found.mean_score
     print(f"{found.rows:,} rows against the {found.baseline} baseline")
     print(f"Score PSI {found.score_psi:.3f}; mean score {mean.baseline:.1f} -> {mean.current:.1f}\n")
@@ -135,7 +135,7 @@ def _show(found: "Monitoring") -> None:
         _show_disparity(disparity)
 
 
-def _show_outcomes(outcomes: "Outcomes") -> None:
+def _show_outcomes(outcomes: Outcomes) -> None:
     auc = outcomes.auc
     print(f"\n{outcomes.rows:,} loans have an outcome, and {outcomes.bad_rows:,} of them are bad")
     for cause, count in outcomes.left_out.items():
@@ -147,7 +147,7 @@ def _show_outcomes(outcomes: "Outcomes") -> None:
         print(f"Bad rate {outcomes.calibration.overall.bad_rate:.2%}; mean pd {outcomes.calibration.overall.pd:.2%}")
 
 
-def _show_periods(found: "Monitoring") -> None:
+def _show_periods(found: Monitoring) -> None:
     rows = []
     for each in found.periods:
         drift = [f"{each.rows:,}", f"{each.mean_score:.1f}", f"{each.score_psi:.3f}", f"{each.matured_rows:,}"]
@@ -157,7 +157,7 @@ def _show_periods(found: "Monitoring") -> None:
     print_table(["Period", "Rows", "Mean score", "PSI", "Matured", "Bad rate", "Mean pd", "AUC"], rows)
 
 
-def _show_disparity(disparity: "Disparity") -> None:
+def _show_disparity(disparity: Disparity) -> None:
     overall = disparity.overall
     print(f"\n{overall.attribute}: share scoring {disparity.cutoff} or more, against {overall.reference}")
     rows = [
@@ -171,5 +171,5 @@ def _show_disparity(disparity: "Disparity") -> None:
         print(f"{overall.unknown:,} rows have no known group.")
 
 
-def _change(share: "Change") -> str:
+def _change(share: Change) -> str:
     return f"{share.baseline:.1%} -> {share.current:.1%}" if share.baseline or share.current else "-"

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 OVERRIDES = ["Decisions", "Overrides", "Rate", "Up", "Down", "Booked", "Defaulted"]
 
 
-def show_ledger(found: "LedgerMonitoring") -> None:
+def show_ledger(found: LedgerMonitoring) -> None:
     print(f"{found.applications:,} applications in the ledger; {found.waiting:,} wait for a signature")
     if not found.applications:
         return
@@ -38,7 +38,7 @@ def show_ledger(found: "LedgerMonitoring") -> None:
         _show_groups(groups)
 
 
-def _show_groups(found: "GroupOverrides") -> None:
+def _show_groups(found: GroupOverrides) -> None:
     _table([found.attribute, *OVERRIDES], [[group, *_cells(each)] for group, each in found.overrides.items()])
     rows = [
         [among, each.group, each.verdict, f"{each.n:,}", number(each.rate, ".1%"), number(each.air, ".2f")]
@@ -50,7 +50,7 @@ def _show_groups(found: "GroupOverrides") -> None:
         print(f"{unknown:,} decisions have no known group.")
 
 
-def _cells(found: "Overrides") -> list[str]:
+def _cells(found: Overrides) -> list[str]:
     counts = found.decisions, found.overrides, found.up, found.down, found.later.booked, found.later.defaulted
     cells = [f"{count:,}" for count in counts]
     return [*cells[:2], number(found.rate, ".1%"), *cells[2:]]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 HEADER = ["Question", "Role", "Low", "In doubt", "High", "PSI", "Labelled", "Corrected", "Missed", "False", "Overrides"]
 
 
-def show_reader(found: "ReaderMonitoring") -> None:
+def show_reader(found: ReaderMonitoring) -> None:
     routes = ", ".join(f"{share:.1%} to {route}" for route, share in found.routes.items())
     print(f"{found.reader} ({found.hash[:12]}) read {found.readings:,} items with the pack {found.pack}: {routes}")
     print(
@@ -27,7 +27,7 @@ def show_reader(found: "ReaderMonitoring") -> None:
     print_table(HEADER, [[name, *_cells(each)] for name, each in found.questions.items()], text_columns=2)
 
 
-def _cells(found: "QuestionMonitoring") -> list[str]:
+def _cells(found: QuestionMonitoring) -> list[str]:
     low, high = found.bands.get("low", 0), found.bands.get("high", 0)
     shares = (number(share if found.bands else None, "z.1%") for share in (low, 1 - low - high, high))
     counts = found.labelled, found.corrected, found.missed, found.false_alarms, found.overrides

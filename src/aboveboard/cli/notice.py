@@ -86,7 +86,7 @@ def notice(
     return report(written._asdict(), "\n".join(lines), as_json)
 
 
-def _report_batch(done: "Batch", as_json: bool) -> None:
+def _report_batch(done: Batch, as_json: bool) -> None:
     for case, why in list(done.refused.items())[:MOST_LISTED]:
         note(f"Case {case} has no letter. {why}")
     lines = ["No letters to print. `--again` includes those that were issued but not recorded as mailed."]
@@ -101,7 +101,7 @@ def _report_batch(done: "Batch", as_json: bool) -> None:
     raise typer.Exit(1 if done.refused else 0)
 
 
-def _preview(policy: Path, output: Path, language: "Language | None", as_json: bool) -> None:
+def _preview(policy: Path, output: Path, language: Language | None, as_json: bool) -> None:
     import json
 
     from aboveboard.workflows.notice_preview import write_preview

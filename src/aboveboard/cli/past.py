@@ -29,7 +29,7 @@ Join = Annotated[
 JoinId = Annotated[str, typer.Option("--id", metavar="COL", help="The application's id in the --join file.")]
 
 
-def scope(since: dt.datetime | None, until: dt.datetime | None, product: str | None, release: str | None) -> "Scope":
+def scope(since: dt.datetime | None, until: dt.datetime | None, product: str | None, release: str | None) -> Scope:
     from aboveboard.workflows.past import Scope
 
     return Scope(since.date() if since else None, until.date() if until else None, product, release)
@@ -43,8 +43,8 @@ def references(group: list[str] | None, reference: list[str] | None) -> dict[str
 
 
 def grouping(
-    ledger: "Ledger", groups: dict[str, str], spec: Path | None, join: Path | None, join_id: str, **reading: Any
-) -> "Grouping":
+    ledger: Ledger, groups: dict[str, str], spec: Path | None, join: Path | None, join_id: str, **reading: Any
+) -> Grouping:
     from aboveboard.scorecard.spec import load_spec
     from aboveboard.workflows.past import Grouping, Joined
 
@@ -54,7 +54,7 @@ def grouping(
     return Grouping(groups, load_spec(spec) if spec else None, joined)
 
 
-def check_output(output: Path, ledger: "Ledger", inputs: list[Path | None]) -> None:
+def check_output(output: Path, ledger: Ledger, inputs: list[Path | None]) -> None:
     from aboveboard import tables
     from aboveboard.files import refuse_overwriting
 
@@ -64,7 +64,7 @@ def check_output(output: Path, ledger: "Ledger", inputs: list[Path | None]) -> N
     tables.check_writable(output)
 
 
-def write_private(frame: "pl.DataFrame", output: Path) -> None:
+def write_private(frame: pl.DataFrame, output: Path) -> None:
     """For a table of applicants' data, which only its owner may read."""
     from aboveboard import tables
     from aboveboard.files import replacing

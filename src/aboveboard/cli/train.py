@@ -37,7 +37,7 @@ def train(
         _show(summary)
 
 
-def _show(summary: "Summary") -> None:
+def _show(summary: Summary) -> None:
     from aboveboard.reports.formats import count, counted, exclusions, number
 
     auc = "undefined" if summary.holdout_auc is None else number(summary.holdout_auc, 4)

@@ -57,7 +57,7 @@ def what_if(
     return print_json(found) if as_json else _show(found)
 
 
-def _show(found: "WhatIf") -> None:
+def _show(found: WhatIf) -> None:
     print(f"Compared: {found.compared:,}. Erased: {found.erased:,}. Set aside: {found.set_aside:,}.")
     print(f"Another outcome: {found.changed:,}. An offer at another amount or rate: {found.repriced:,}.\n")
     moves = [[old, *(f"{count:,}" for count in row.values())] for old, row in found.moves.items()]
@@ -75,7 +75,7 @@ def _show(found: "WhatIf") -> None:
         _show_groups(swaps)
 
 
-def _show_groups(swaps: "GroupSwaps") -> None:
+def _show_groups(swaps: GroupSwaps) -> None:
     rows = [
         [
             *(new.group, new.verdict, f"{new.n:,}"),

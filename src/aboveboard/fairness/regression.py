@@ -67,7 +67,7 @@ class Design:
             found = self._fit(position, influence.T @ influence)
         return Fit(found.coefficients, np.where(runaway, np.nan, found.errors))
 
-    def _evaluate(self, position: Floats, outcome: Floats, firth: bool) -> "_Point":
+    def _evaluate(self, position: Floats, outcome: Floats, firth: bool) -> _Point:
         logits = self._basis @ position
         chance = expit(logits)
         curvature = self._weight * chance * (1 - chance)

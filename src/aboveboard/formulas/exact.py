@@ -3,13 +3,13 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from aboveboard.formulas import lending
 from aboveboard.formulas.parser import parse_tree
 from aboveboard.formulas.tree import Among, Call, Column, Node, Number, walk
 
-Decimals: TypeAlias = Sequence[Decimal | None]
+type Decimals = Sequence[Decimal | None]
 
 _TRUTH = Decimal(0), Decimal(1)
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
@@ -111,7 +111,7 @@ def _numbers_in(node: Node) -> Iterator[str]:
 
 def _apply(name: str, arguments: list[Decimals]) -> Decimals:
     if name in _LENIENT:
-        return list(map(_LENIENT[name], *arguments))
+        return list(map(_LENIENT[name], *arguments, strict=True))
     rows = zip(*arguments, strict=True)
     if test := _TESTS.get(name):
         return [None if left is None or right is None else _TRUTH[test(left, right)] for left, right in rows]

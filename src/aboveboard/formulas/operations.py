@@ -5,15 +5,14 @@ Nothing here writes to an argument. Callers silence numpy's floating-point warni
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aboveboard.formulas.tree import UNBOUNDED, Operator
 
-Values: TypeAlias = NDArray[np.float64]
-Operation: TypeAlias = Callable[..., Values]
+type Values = NDArray[np.float64]
+type Operation = Callable[..., Values]
 
 # Arrays, because converting a Python float costs numpy more than the arithmetic on one applicant does.
 ZERO: Values = np.array(0.0)

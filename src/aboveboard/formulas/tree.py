@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 # Column values, products and quotients are clipped to this size. Sums need no clipping: a formula has too few
 # terms for them to come near overflow.
 UNBOUNDED = 1e30
 
-Operator: TypeAlias = Literal[
+type Operator = Literal[
     "+", "-", "*", "/", "neg",
     "<", "<=", ">", ">=", "==", "!=",
     "and", "or", "not",
@@ -42,10 +42,10 @@ class Call:
     """An operator or a function. Only `min`, `max` and `coalesce` vary in their number of arguments."""
 
     operator: Operator
-    arguments: tuple["Node", ...]
+    arguments: tuple[Node, ...]
 
 
-Node: TypeAlias = Number | Column | Call
+type Node = Number | Column | Call
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -9,16 +9,16 @@ no algebra, which rounding would break.
 import math
 from collections.abc import Collection, Sequence
 from functools import reduce
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from aboveboard.formulas.operations import OPERATIONS
 from aboveboard.formulas.tree import UNBOUNDED, Call, Column, Node, Number, Operator
 
-Trend: TypeAlias = Literal["rises", "falls", "constant"]
+type Trend = Literal["rises", "falls", "constant"]
 # 1 never falls, -1 never rises, 0 does not move. Each also means that being missing does not change. None is unproved.
-Direction: TypeAlias = int | None
+type Direction = int | None
 
 _TRENDS: dict[Direction, Trend] = {1: "rises", -1: "falls", 0: "constant"}
 _TINY = math.ulp(0.0)
@@ -76,7 +76,7 @@ def _strict(operator: Operator, arguments: Sequence[_Facts]) -> _Facts:
     if operator in ("==", "!="):  # two ranges can meet away from their turning points
         low, high = 0.0, 1.0
     may_be_missing = present.size < results.size or any(argument.may_be_missing for argument in arguments)
-    pushes = map(_chain, (argument.direction for argument in arguments), _slopes(operator, arguments))
+    pushes = map(_chain, (argument.direction for argument in arguments), _slopes(operator, arguments), strict=False)
     return _Facts(low, high, may_be_missing, _agreed(*pushes))
 
 

@@ -61,6 +61,6 @@ def signature_holds(public_key: str, signature: str, message: bytes) -> bool:
     try:
         raw = bytes.fromhex(signature)
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(raw, message)
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         return False
     return raw.hex() == signature

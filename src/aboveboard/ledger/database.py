@@ -6,7 +6,7 @@ import itertools
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -16,10 +16,9 @@ from aboveboard.ledger.errors import StorageError
 WAIT_SECONDS = 600
 ROWS_AT_ONCE = 1000
 FEWEST_COPIED = 20
-Item = TypeVar("Item")
 
 
-def batches(items: Iterable[Item], size: int = ROWS_AT_ONCE) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item], size: int = ROWS_AT_ONCE) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
@@ -143,7 +142,7 @@ def _sqlite(file: Path) -> sa.Engine:
 def _postgres(address: str) -> sa.Engine:
     try:
         url = sa.make_url(address)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         raise InputError("A database is named by a URL such as postgresql://USER@HOST/NAME. Leave it out for SQLite.")

@@ -85,7 +85,7 @@ class Vault:
         cipher = self._cipher(key, kind)
         try:
             plain = cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], kind.encode())
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             raise StorageError(f"Entry {number} does not open with its key. Run `aboveboard ledger verify`.") from None
         parts, start = [], 1 + 4 * plain[0]
         for length in struct.unpack_from(f">{plain[0]}I", plain, 1):

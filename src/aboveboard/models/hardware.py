@@ -13,6 +13,12 @@ class Machine(NamedTuple):
     memory: int  # of the device, in bytes
 
 
+def cores() -> int:
+    """Those that this process may use, or fewer if `OMP_NUM_THREADS` says so."""
+    allowed, asked = os.process_cpu_count() or 1, os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(allowed, int(asked))) if asked.isdecimal() else allowed
+
+
 @functools.cache
 def machine() -> Machine:
     """This imports torch. `CUDA_VISIBLE_DEVICES=` keeps work off the GPU."""

@@ -17,6 +17,8 @@ _TONE_MOVED = {
     for tone in _TONES
 }
 
+_VIETNAMESE_LETTER = re.compile("[\u0110\u0111\u01a0\u01a1\u01af\u01b0\u1ea0-\u1ef9]")
+
 
 def _syllables(endings: list[str]) -> re.Pattern[str]:
     by_pair = (
@@ -35,6 +37,10 @@ def without_marks(text: str) -> str:
 
 _TONE_MOVED_BACK = {first: second for second, first in _TONE_MOVED.items()}
 _TONE_SECOND, _TONE_FIRST = _syllables(list(_TONE_MOVED)), _syllables(list(_TONE_MOVED_BACK))
+
+
+def has_vietnamese_marks(text: str) -> bool:
+    return not text.isascii() and bool(_VIETNAMESE_LETTER.search(unicodedata.normalize("NFC", text)))
 
 
 def one_spelling(text: str) -> str:

@@ -76,7 +76,7 @@ class Decider:
         results = {text: formula.evaluate(height, numbers, columns) for text, formula in self._formulas.items()}
         tests: list[Sequence[Any]] = [results[rule.when] for rule in self.policy.rules]
         tests += [[value is None for value in columns[name]] for name in self._judge.requests]
-        findings = map(self._judge.findings, *tests) if tests else repeat(self._judge.findings())
+        findings = map(self._judge.findings, *tests, strict=True) if tests else repeat(self._judge.findings())
         amounts, months = (
             numbers.get(name or "", repeat(None)) for name in (application.amount, application.term_months)
         )
@@ -107,7 +107,7 @@ class Decider:
             ranks.append([said[0] and Reason._make(said) for said in zip(*parts, repeat("score"), strict=False)])
         reasons = [tuple(filter(None, row)) for row in zip(*ranks, strict=True)]
         flags = [tuple(text.split(";")) if text else () for text in scores["flags"].to_list()]
-        return list(map(Scoring, scores["score"].to_list(), scores["pd"].to_list(), flags, reasons))
+        return list(map(Scoring, scores["score"].to_list(), scores["pd"].to_list(), flags, reasons, strict=True))
 
 
 def evaluate(scorecard: Scorecard, policy: Policy, table: Any) -> Evaluation:

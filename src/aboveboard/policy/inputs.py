@@ -1,7 +1,5 @@
 """The columns that a card and a policy read between them, and what each may hold."""
 
-from typing import TypeAlias
-
 from aboveboard.errors import InputError
 from aboveboard.policy.cells import Cells
 from aboveboard.policy.compiled import RESULTS, formula_of, formula_texts
@@ -10,8 +8,8 @@ from aboveboard.scorecard.card import Tables
 from aboveboard.tables import level_key, number_of
 from aboveboard.tables.cells import quoted
 
-Value: TypeAlias = float | str | None
-Columns: TypeAlias = dict[str, list[Value]]
+type Value = float | str | None
+type Columns = dict[str, list[Value]]
 """Parsed inputs: numbers, and texts in the form that `level_key` gives."""
 
 MAX_AMOUNT = 1e13

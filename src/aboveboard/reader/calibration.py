@@ -29,7 +29,7 @@ class Calibration(Record):
     on_own_labels: bool = False  # enough of them, and none from a model
 
     @classmethod
-    def neutral(cls, question: Question) -> "Calibration":
+    def neutral(cls, question: Question) -> Calibration:
         return cls(pooling="strongest" if question.costly else "mean")
 
     def probabilities(self, question: Question, logits: Floats, scored: Scored) -> Floats:

@@ -87,7 +87,7 @@ def load_card(folder: Path) -> ReaderCard:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         stated, version = content.pop("hash"), int(content["format"])
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         raise InputError(f"{path} is damaged. Restore it from a copy, or train the reader again.") from None
     if version > FORMAT:
         raise InputError(f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade Aboveboard.")

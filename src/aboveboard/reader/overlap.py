@@ -88,14 +88,14 @@ class _Runs:
         self.starts = self.sizes.cumsum() - self.sizes
         self.needed = np.maximum(_SHARE_OF_RUNS * self.sizes, _FEWEST_RUNS)
 
-    def found_in(self, other: "_Runs") -> Places:
+    def found_in(self, other: _Runs) -> Places:
         """Two rows: items of these, and under each an item of `other` that holds most of its runs."""
         pairs = self._candidates(other)
         pair, place = _spread(self.starts[pairs[0]], self.sizes[pairs[0]])
         held = _among(pairs[1].astype(np.uint64)[pair] << _HASH_BITS | self.hashes[place], other.packed)
         return pairs[:, np.bincount(pair, held, pairs.shape[1]) >= self.needed[pairs[0]]]
 
-    def _candidates(self, other: "_Runs") -> Places:
+    def _candidates(self, other: _Runs) -> Places:
         """A few runs of each item vote for the few longest items that hold them, so a common phrase costs no more."""
         longest_first, owner_bits = np.argsort(-other.sizes, kind="stable"), 64 - _HASH_BITS
         index = np.sort(other.hashes << owner_bits | np.argsort(longest_first).astype(np.uint64)[other.owners])

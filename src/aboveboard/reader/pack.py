@@ -63,7 +63,7 @@ class Question(Record):
     def costly_positions(self) -> list[int]:
         return [at for at, key in enumerate(self.options) if key in self.costly]
 
-    def asks_the_same(self, other: "Question") -> bool:
+    def asks_the_same(self, other: Question) -> bool:
         """Whatever the order of the options, and however the answer is routed."""
         return (self.id, self.type, self.text, self.options) == (other.id, other.type, other.text, other.options)
 

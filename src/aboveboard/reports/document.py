@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 Tone = Literal["high", "medium", "low", "good", "neutral"]
 
@@ -33,7 +33,7 @@ class Link:
     target: str
 
 
-Text: TypeAlias = "str | Strong | Code | Tag | Link | Sequence[Text]"
+type Text = str | Strong | Code | Tag | Link | Sequence[Text]
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Table:
     """`layout` has a letter for each column: "l" is text, "w" is text that takes the spare width, "r" is a number."""
 
     header: Sequence[Text]
-    rows: Sequence[Sequence["Text | Shaded | Bar"]]
+    rows: Sequence[Sequence[Text | Shaded | Bar]]
     layout: str
     caption: str = ""
     heat_map: bool = False
@@ -117,8 +117,8 @@ class Figure:
 class Columns:
     """Side by side, or one under the other on a narrow screen."""
 
-    left: Sequence["Block"]
-    right: Sequence["Block"]
+    left: Sequence[Block]
+    right: Sequence[Block]
 
 
 @dataclass(frozen=True)
@@ -126,11 +126,11 @@ class Section:
     """Those at the top level are numbered and listed in the contents, and need an `id`."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     id: str = ""
 
 
-Block: TypeAlias = Paragraph | Callout | Bullets | Fields | Command | KeyFigures | Table | Figure | Columns | Section
+type Block = Paragraph | Callout | Bullets | Fields | Command | KeyFigures | Table | Figure | Columns | Section
 
 
 @dataclass(frozen=True)

@@ -302,7 +302,7 @@ class Tables(Record):
     def feature(self, name: str) -> Feature:
         return self.features[self.position[name]]
 
-    def links(self, feature: Feature) -> list["Link"]:
+    def links(self, feature: Feature) -> list[Link]:
         """The pairs that a feature is in, each turned so that the feature's slots are the rows."""
         found = []
         for index, pair in enumerate(self.pairs):

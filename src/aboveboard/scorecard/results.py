@@ -59,7 +59,7 @@ class FrameBuilder:
             columns.append(pl.lit(pl.Series(f"reason_{rank + 1}_points", shortfalls, nan_to_null=True)))
         return said.select(*columns, pl.lit(scored.flags.alias("flags")))
 
-    def pandas(self, scored: Scored, index: Any, ids: Any) -> "pd.DataFrame":
+    def pandas(self, scored: Scored, index: Any, ids: Any) -> pd.DataFrame:
         import pandas as pd
 
         def categorical(labels: pl.Series, rows: Any) -> Any:

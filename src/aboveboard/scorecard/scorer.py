@@ -93,7 +93,7 @@ class Scorecard:
             flags = [*self._unseen(self.bins_of_one(applicant)[0]), *flags]
         return Score(score, self._pds[score], found, flags)
 
-    def breakdown(self, applicant: Mapping[str, object], *, method: Method | None = None) -> "Breakdown":
+    def breakdown(self, applicant: Mapping[str, object], *, method: Method | None = None) -> Breakdown:
         """Every line of points that makes up one applicant's score, and every shortfall."""
         from aboveboard.scorecard.breakdown import break_down
 
@@ -101,7 +101,7 @@ class Scorecard:
 
     def recourse(
         self, applicant: Mapping[str, object], target: int | None = None, *, changeable: Collection[str] | None = None
-    ) -> "Recourse":
+    ) -> Recourse:
         """The smallest changes to changeable inputs that reach `target`, by default the cut-off."""
         from aboveboard.scorecard.recourse import find_recourse
 

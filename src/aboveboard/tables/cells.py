@@ -35,7 +35,7 @@ class Column:
     cells: pl.Series
     typed: pl.Series | None = None
 
-    def take(self, rows: pl.Series) -> "Column":
+    def take(self, rows: pl.Series) -> Column:
         return Column(self.cells.gather(rows), None if self.typed is None else self.typed.gather(rows))
 
     def written(self) -> pl.Series:

@@ -62,7 +62,7 @@ class Table:
         if absent := [name for name in dict.fromkeys(names) if not self.has(name)]:
             raise self._absent(absent)
 
-    def take(self, rows: Sequence[int] | NDArray[Any] | pl.Series) -> "Table":
+    def take(self, rows: Sequence[int] | NDArray[Any] | pl.Series) -> Table:
         """The rows at these positions, or where this mask is true."""
         chosen = np.asarray(rows)
         current = np.arange(self.height) if self._rows is None else self._rows.to_numpy()

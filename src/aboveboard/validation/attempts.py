@@ -1,11 +1,8 @@
 """A study that the loans cannot bear is reported as not measured. It never stops the training of a sound card."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from aboveboard.validation.results import Finding
-
-Result = TypeVar("Result")
 
 
 class Attempts:
@@ -14,7 +11,7 @@ class Attempts:
     def __init__(self) -> None:
         self.failures: list[str] = []
 
-    def measure(self, what: str, study: Callable[[], Result]) -> Result | None:
+    def measure[Result](self, what: str, study: Callable[[], Result]) -> Result | None:
         try:
             return study()
         except (ValueError, ArithmeticError) as error:  # InputError, and the errors of NumPy and the learners

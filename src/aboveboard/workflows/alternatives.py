@@ -103,7 +103,7 @@ def earlier_cards(folder: Path) -> set[Path]:
         raise InputError(f"{folder} is a file. Name a folder to write to.")
     try:
         listed = {(each["name"], each["hash"]) for each in json.loads((folder / RECORD).read_bytes())["candidates"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         listed = set()
     found = set(folder.glob(f"*/{storage.FILE_NAME}"))
     for path in sorted(found):

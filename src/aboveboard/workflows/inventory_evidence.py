@@ -66,7 +66,7 @@ def report_of(scorecard: Scorecard, path: Path) -> Report:
     try:
         content = path.read_bytes()
         report = Report.model_validate(json.loads(content) | {"file_hash": content_hash(content)})
-    except (OSError, ValueError, TypeError, RecursionError):
+    except OSError, ValueError, TypeError, RecursionError:
         raise InputError(f"{path} cannot be read as a model's report. {remedy}") from None
     if report.card_hash != scorecard.hash:
         raise InputError(f"{path} is the report of another scorecard than the one beside it. {remedy}")

@@ -27,10 +27,10 @@ class Written:
 
     files: list[Path]
     removed: list[Path]
-    facts: "Facts | None"
+    facts: Facts | None
 
 
-def write_model(training: "Training", folder: Path, report: bool, progress: Progress = silent) -> Written:
+def write_model(training: Training, folder: Path, report: bool, progress: Progress = silent) -> Written:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the model.")
     for name in (storage.FILE_NAME, *REPORT_FILES * report):

@@ -36,8 +36,8 @@ class Disparity:
     """Each group's share at or above `cutoff`, against the reference's: overall, and in each period."""
 
     cutoff: int
-    overall: "Comparison"
-    periods: dict[str, "Comparison"]
+    overall: Comparison
+    periods: dict[str, Comparison]
 
 
 @dataclass(frozen=True)

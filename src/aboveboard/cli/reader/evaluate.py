@@ -73,14 +73,14 @@ def evaluate(
         print(f"\nWrote {', '.join(map(str, written))}")
 
 
-def note_faults(faults: "list[Fault]") -> None:
+def note_faults(faults: list[Fault]) -> None:
     for fault in faults[:FAULTS_SHOWN]:
         note(str(fault))
     if len(faults) > FAULTS_SHOWN:
         note(f"{len(faults) - FAULTS_SHOWN:,} more have faults. --json lists them all.")
 
 
-def _print_results(facts: "Evaluation") -> None:
+def _print_results(facts: Evaluation) -> None:
     from aboveboard.reports.formats import count, percent
     from aboveboard.reports.reader.words import MEASURES, TITLES, interval, points, with_interval
 

@@ -51,7 +51,7 @@ def reader_options(
     url: str | None = None,
     engine_model: str | None = None,
     allow_hosts: list[str] | None = None,
-) -> "ReaderOptions":
+) -> ReaderOptions:
     from aboveboard.reader.options import ReaderOptions
 
     if bool(engine) != bool(url) or (not engine and (engine_model or allow_hosts)):

@@ -96,7 +96,7 @@ def calibrate(
     _report(taught, as_json)
 
 
-def _report(taught: "Taught", as_json: bool) -> None:
+def _report(taught: Taught, as_json: bool) -> None:
     from aboveboard.reports.formats import count, number, percent
 
     card = taught.card

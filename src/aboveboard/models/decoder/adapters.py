@@ -92,7 +92,7 @@ def _kind(layer: str) -> str:
 def _read(path: Path, names: list[str]) -> list[Tensor]:
     try:
         stored = load(path.read_bytes())
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         raise InputError(f"{path} is missing or damaged. Restore the reader's folder, or train it again.") from None
     if odd := sorted(set(names) ^ set(stored)):
         fault = "lacks" if odd[0] in names else "has no use in this base for"

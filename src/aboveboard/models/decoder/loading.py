@@ -111,7 +111,7 @@ def _refuse_unpinned_parts(base: Located) -> None:
         raise InputError(f"{base.pin.name} holds an adapter beside its weights. Merge it in, or move it elsewhere.")
     try:
         is_quantised = json.loads((base.folder / "config.json").read_bytes()).get("quantization_config")
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InputError(f"{base.folder / 'config.json'} is damaged. Fetch the model again.") from None
     if is_quantised:
         raise InputError(

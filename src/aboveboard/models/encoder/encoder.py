@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from aboveboard.errors import InputError
 from aboveboard.extras import require_text
+from aboveboard.models.encoder.defaults import DEFAULT_ENCODER
 from aboveboard.models.hardware import Precision
 from aboveboard.models.source import Located, Pin, locate
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_CHARACTERS = 2_000_000
 CHARACTERS_AT_ONCE = 2_000_000
 """Bounds the memory that tokens take in a large call."""
@@ -22,32 +22,41 @@ CHARACTERS_AT_ONCE = 2_000_000
 class Encoder:
     """Turns texts into vectors. One encoder may be called from several threads."""
 
-    def __init__(self, model: Located, precision: Precision, cache: bool | str | Path) -> None:
+    def __init__(self, model: Located, precision: Precision, cache: bool | str | Path, adapter: Path | None) -> None:
         # These need the extra, and `aboveboard.Encoder` must import without it.
         from aboveboard.models.encoder.cache import Cache
         from aboveboard.models.encoder.layout import read_layout
         from aboveboard.models.encoder.runners import REVISION, open_runner
         from aboveboard.models.encoder.tokens import Tokens
+        from aboveboard.models.encoder.weights import Weights
 
-        self.pin = model.pin
+        self.pin, weights = model.pin, Weights.of(model, adapter)
         self._layout = read_layout(model.folder)
         self._tokens = Tokens(model.folder, self._layout)
         self._cache = Cache(None if cache is True else Path(cache)) if cache else None
-        self._pool, self.description = open_runner(model, self._layout, self._tokens, precision)
-        self._identity = f"{REVISION} {self.pin.sha256} {self._layout.pooling} {self.description}"
+        self._pool, self.description = open_runner(weights, self._layout, self._tokens, precision)
+        self._identity = f"{REVISION} {weights.sha256} {self._layout.pooling} {self.description}"
         self.window = self._tokens.window
         """The most tokens of a text that are read in one pass, special tokens apart."""
         self.dimensions: int = self._pool(self._tokens.windows(["a"])[0]).shape[1]
 
     @classmethod
     def load(
-        cls, model: str | Path | Pin = DEFAULT_ENCODER, precision: Precision = "auto", cache: bool | str | Path = True
+        cls,
+        model: str | Path | Pin = DEFAULT_ENCODER,
+        precision: Precision = "auto",
+        cache: bool | str | Path = True,
+        *,
+        adapter: Path | None = None,
     ) -> Self:
-        """Open a model from the hub or a folder. `cache` is in memory, or also in the file that it names, or off."""
+        """Open a model from the hub or a folder. `cache` is in memory, or also in the file that it names, or off.
+
+        `adapter` is a file of LoRA weights, as `reader train` writes it.
+        """
         require_text()
         if precision not in get_args(Precision):
             raise InputError(f"There is no precision {precision!r}. Choose from {', '.join(get_args(Precision))}.")
-        return cls(locate(model), precision, cache)
+        return cls(locate(model), precision, cache, adapter)
 
     def count_tokens(self, texts: Iterable[str]) -> list[int]:
         """Without special tokens, so that a text fits one pass if its count is at most `window`."""

@@ -11,8 +11,10 @@ from aboveboard.models.encoder.families import read_network
 from aboveboard.models.encoder.graph import Graph
 from aboveboard.models.encoder.int8 import Int8Graph, Range
 from aboveboard.models.encoder.layout import Layout
-from aboveboard.models.encoder.sessions import PRODUCT_GRAPH, OnnxRunner, cores, open_session
+from aboveboard.models.encoder.sessions import PRODUCT_GRAPH, OnnxRunner, open_session
 from aboveboard.models.encoder.tokens import Tokens
+from aboveboard.models.encoder.weights import Weights
+from aboveboard.models.hardware import cores
 
 INT8_PRODUCT = """
 <ir_version: 11, opset_import: ["": 23]>
@@ -20,11 +22,11 @@ product (uint8[m, k] a, int8[k, n] b) => (int32[m, n] c) { c = MatMulInteger(a, 
 """
 
 
-def export_graphs(model: Path, layout: Layout, tokens: Tokens, folder: Path) -> None:
+def export_graphs(weights: Weights, layout: Layout, tokens: Tokens, folder: Path) -> None:
     folder.mkdir()
     ir.save(ir.from_onnx_text(INT8_PRODUCT), folder / PRODUCT_GRAPH)
     exact, quick = folder / "float32.onnx", folder / "int8.onnx"
-    network = read_network(model)
+    network = read_network(weights)
     tapped = Graph(network, layout.pooling)
     tapped.save(exact, [tapped.pooled, *tapped.projected])
     ranges = _ranges(exact, tokens)
@@ -42,4 +44,4 @@ def _ranges(tapped: Path, tokens: Tokens) -> list[Range]:
         _, *projected = session.run(None, {"ids": np.array([window], np.int64)})
         lows.append([states.min(axis=(0, 1)) for states in projected])
         highs.append([states.max(axis=(0, 1)) for states in projected])
-    return list(map(Range, np.min(lows, axis=0), np.max(highs, axis=0)))
+    return list(map(Range, np.min(lows, axis=0), np.max(highs, axis=0), strict=True))

@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from safetensors.numpy import load_file
 
 from aboveboard.errors import InputError
 from aboveboard.models.encoder.layout import first_position, read_settings
+from aboveboard.models.encoder.weights import Weights
 
 Floats = NDArray[np.float32]
 
@@ -75,9 +75,10 @@ def is_of_known_family(config: dict[str, Any]) -> bool:
     )
 
 
-def read_network(folder: Path) -> Network:
+def read_network(weights: Weights) -> Network:
     import ml_dtypes  # noqa: F401  # Teaches NumPy the bfloat16 that some weights are stored in.
 
+    folder = weights.base.folder
     config = read_settings(folder / "config.json")
     try:
         tensors = {
@@ -85,6 +86,8 @@ def read_network(folder: Path) -> Network:
             for file in folder.glob("model*.safetensors")
             for name, tensor in load_file(file).items()
         }
+        for name, update in weights.updates():
+            tensors[name] = tensors[name].astype(np.float32) + update
         return _network(config, tensors)
     except SafetensorError:
         raise InputError(f"{folder} has damaged weights. Fetch or copy the model again.") from None

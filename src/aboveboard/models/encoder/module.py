@@ -15,7 +15,8 @@ from aboveboard.errors import InputError
 from aboveboard.files import replacing
 from aboveboard.models.encoder.layout import read_layout, write_layout
 from aboveboard.models.encoder.tokens import Tokens, Window
-from aboveboard.models.source import Located, Pin, locate
+from aboveboard.models.encoder.weights import Weights
+from aboveboard.models.source import Pin, locate
 
 BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
 
@@ -23,18 +24,21 @@ BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
 class PooledEncoder(torch.nn.Module):
     """`module(*module.batch(texts))` gives what `Encoder.embed(texts)` does, with gradients."""
 
-    def __init__(self, model: Located) -> None:
+    def __init__(self, weights: Weights) -> None:
         super().__init__()
+        model = weights.base
         self.pin = model.pin
         self.layout = read_layout(model.folder)
         self.tokens = Tokens(model.folder, self.layout)
         self.transformer = _load_transformer(model.folder)
+        for name, update in weights.updates():
+            self.transformer.get_parameter(name).data += torch.from_numpy(update)
         self.dimensions: int = self.transformer.config.hidden_size
 
     @classmethod
     def load(cls, model: str | Path | Pin) -> Self:
         """In float32 on the CPU, with dropout off until `train()` is called."""
-        return cls(locate(model)).eval()
+        return cls(Weights.of(locate(model))).eval()
 
     def batch(self, texts: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
         """Padded token ids and their mask, on the module's device. Each text must fit the window."""
@@ -62,12 +66,7 @@ class PooledEncoder(torch.nn.Module):
         return pooled.cpu().numpy()[np.argsort(np.concatenate(batches))]
 
     def export(self, folder: Path) -> None:
-        """Write a new folder of safetensors and JSON that `Encoder.load` and sentence-transformers open.
-
-        Merge any LoRA weights into `transformer` first.
-        """
-        if any(".lora_" in name for name in self.transformer.state_dict()):
-            raise ValueError("The LoRA weights are not merged, and would be lost.")
+        """Write a new folder of safetensors and JSON that `Encoder.load` and sentence-transformers open."""
         with replacing(folder) as draft:
             self.transformer.save_pretrained(draft)
             self.tokens.save(draft)

@@ -15,8 +15,9 @@ from aboveboard.models.encoder import probes
 from aboveboard.models.encoder.families import is_of_known_family
 from aboveboard.models.encoder.layout import Layout, read_settings
 from aboveboard.models.encoder.tokens import Tokens, Window
+from aboveboard.models.encoder.weights import Weights
 from aboveboard.models.hardware import Precision, machine
-from aboveboard.models.source import Located, cache_folder
+from aboveboard.models.source import cache_folder
 
 REVISION = 1
 """Part of every cache key. Raise it with any change that alters an embedding."""
@@ -28,7 +29,8 @@ class Runner(NamedTuple):
     description: dict[str, str]
 
 
-def open_runner(model: Located, layout: Layout, tokens: Tokens, precision: Precision) -> Runner:
+def open_runner(weights: Weights, layout: Layout, tokens: Tokens, precision: Precision) -> Runner:
+    model = weights.base
     config = read_settings(model.folder / "config.json")
     has_graph = is_of_known_family(config)
     if precision == "int8" and not has_graph:
@@ -36,8 +38,8 @@ def open_runner(model: Located, layout: Layout, tokens: Tokens, precision: Preci
             f"{model.pin.name} is a {config.get('model_type')} model, which has no int8. Leave it at auto."
         )
     if precision == "int8" or (has_graph and precision != "bfloat16" and not _has_gpu()):
-        return _onnx_runner(model, layout, tokens, precision)
-    return _torch_runner(model, tokens, precision)
+        return _onnx_runner(weights, layout, tokens, precision)
+    return _torch_runner(weights, tokens, precision)
 
 
 def _has_gpu() -> bool:
@@ -49,10 +51,10 @@ def _has_gpu() -> bool:
     return os.environ.get("CUDA_VISIBLE_DEVICES") != "" and machine().device == "cuda"
 
 
-def _onnx_runner(model: Located, layout: Layout, tokens: Tokens, precision: Precision) -> Runner:
+def _onnx_runner(weights: Weights, layout: Layout, tokens: Tokens, precision: Precision) -> Runner:
     from aboveboard.models.encoder.sessions import OnnxRunner
 
-    folder = _exported(model, layout, tokens)
+    folder = _exported(weights, layout, tokens)
     if (error := read_settings(folder / "check.json").get("int8_error")) is None:
         raise InputError(f"{folder} is incomplete. Delete it, and it will be made again.")
     if precision == "auto":
@@ -61,27 +63,27 @@ def _onnx_runner(model: Located, layout: Layout, tokens: Tokens, precision: Prec
     return Runner(OnnxRunner(folder / f"{precision}.onnx"), description)
 
 
-def _exported(model: Located, layout: Layout, tokens: Tokens) -> Path:
-    folder = cache_folder() / "encoders" / f"{model.pin.sha256}-{layout.pooling}-{REVISION}"
+def _exported(weights: Weights, layout: Layout, tokens: Tokens) -> Path:
+    folder = cache_folder() / "encoders" / f"{weights.sha256}-{layout.pooling}-{REVISION}"
     if not folder.is_dir():
         from aboveboard.models.encoder.export import export_graphs
 
         try:
             with replacing(folder) as draft:
-                export_graphs(model.folder, layout, tokens, draft)
+                export_graphs(weights, layout, tokens, draft)
         except InputError:
             if not folder.is_dir():  # Otherwise another process finished first.
                 raise
     return folder
 
 
-def _torch_runner(model: Located, tokens: Tokens, precision: Precision) -> Runner:
+def _torch_runner(weights: Weights, tokens: Tokens, precision: Precision) -> Runner:
     import torch
 
     from aboveboard.models.encoder.module import PooledEncoder
 
     device = machine().device
-    module = PooledEncoder(model).to(device).eval()
+    module = PooledEncoder(weights).to(device).eval()
     chosen: str = "float32" if precision == "auto" else precision
     if precision == "auto" and device == "cuda":
         # As fast as bfloat16 and eight times as fine, but some models overflow it.
@@ -90,6 +92,6 @@ def _torch_runner(model: Located, tokens: Tokens, precision: Precision) -> Runne
         if probes.error(module.half().pool_windows(windows), exact) <= probes.MOST_ERROR:
             chosen = "float16"
         else:
-            module = PooledEncoder(model).to(device).eval()
+            module = PooledEncoder(weights).to(device).eval()
     module.to(getattr(torch, chosen))
     return Runner(module.pool_windows, {"device": device, "precision": chosen, "method": "torch"})

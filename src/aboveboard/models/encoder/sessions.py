@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from aboveboard.errors import InputError
 from aboveboard.models.encoder.tokens import Window
+from aboveboard.models.hardware import cores
 
 # Unless this is set before it is imported, ONNX Runtime reports its use to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -48,13 +49,6 @@ class OnnxRunner:
     def _shared_session(self) -> onnxruntime.InferenceSession:
         """For one long text, which would leave the other cores idle."""
         return open_session(self._graph, threads=min(self._cores, 4))
-
-
-def cores() -> int:
-    """Those that this process may use, or fewer if `OMP_NUM_THREADS` says so."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(allowed, int(asked))) if asked.isdecimal() else allowed
 
 
 def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:

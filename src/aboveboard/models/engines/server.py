@@ -8,7 +8,6 @@ import email.utils
 import time
 import weakref
 from collections.abc import Sequence
-from typing import TypeVar
 
 import httpx2
 import tenacity
@@ -40,9 +39,6 @@ class Reply(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
 
 
-Shape = TypeVar("Shape", bound=BaseModel)
-
-
 class NoAnswerError(Exception):
     """One request got no usable answer, though the next may. The message continues "The engine ..."."""
 
@@ -68,7 +64,7 @@ class Server:
         weakref.finalize(self, self._client.close)
         self.name = f"The {settings.kind} server at {settings.url}"
 
-    def ask(self, path: str, shape: type[Shape], body: object = None) -> Shape:
+    def ask[Shape: BaseModel](self, path: str, shape: type[Shape], body: object = None) -> Shape:
         """GET, or POST if there is a body."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_TransientError),

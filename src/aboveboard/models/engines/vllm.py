@@ -67,7 +67,7 @@ class Vllm:
         found = []
         for run, wanted in _runs(labels):
             found += self._complete(prompts[run], sorted(wanted), salt)
-        return list(map(of_labels, found, labels))
+        return list(map(of_labels, found, labels, strict=True))
 
     def _complete(self, prompts: Sequence[Sequence[int]], wanted: list[int], salt: str) -> list[dict[int, float]]:
         request = {

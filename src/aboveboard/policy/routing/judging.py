@@ -49,7 +49,7 @@ class Probabilities:
         self.of = of
         self.unread: Flags = np.logical_or.reduce([~np.isfinite(table).all(axis=1) for table in of.values()])
 
-    def take(self, items: Sequence[int]) -> "Probabilities":
+    def take(self, items: Sequence[int]) -> Probabilities:
         return Probabilities({name: table[items] for name, table in self.of.items()})
 
 

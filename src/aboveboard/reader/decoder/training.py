@@ -47,8 +47,7 @@ class Plan(NamedTuple):
 
 
 def train(job: Job) -> Trained:
-    plan = _plan(job)
-    fitted = np.setdiff1d(np.arange(len(job.items)), job.held_out)
+    plan, fitted = _plan(job), job.fitted
     lift = np.ones(len(job.items))
     lift[fitted] = lift_weights(job.labels[fitted])
     lift[job.held_out] = lift_weights(job.labels)[job.held_out]

@@ -9,11 +9,10 @@ from aboveboard.models.encoder.encoder import Encoder
 from aboveboard.reader.card import ReaderCard
 from aboveboard.reader.encoder.heads import HEADS_FILE, Heads, Matrix
 from aboveboard.reader.encoder.subjects import shown
+from aboveboard.reader.encoder.tuned_files import load_encoder
 from aboveboard.reader.options import ReaderOptions
 from aboveboard.reader.pack import Question
 from aboveboard.reader.passages import Passage
-
-TUNED_ENCODER = "encoder"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class EncoderBackend:
 def open_backend(card: ReaderCard, folder: Path | None, options: ReaderOptions) -> EncoderBackend:
     if folder is None or card.base is None or HEADS_FILE not in card.files:
         raise InputError(f"The reader {card.name} lacks its file {HEADS_FILE}. Train it again.")
-    encoder = Encoder.load(card.base if card.method == "frozen" else folder / TUNED_ENCODER, options.precision)
+    encoder = load_encoder(card.base, card.method, folder, options.precision)
     columns, count = {}, 0
     for question in card.trained_questions:
         columns[question.id] = {key: count + at for at, key in enumerate(question.options)}

@@ -28,9 +28,11 @@ Fitter = Callable[[Any, Indices, Floats, int], Linear]
 
 
 def fit_embedding(features: Any, labels: Indices, weights: Floats, options: int) -> Linear:
+    if not len(labels):
+        return _fit(None, features, labels, weights, options)
     centre = features.mean(axis=0)
     spread = max(float(np.sqrt(features.var(axis=0).sum())), 1e-6)
-    fitted = _fit(LogisticRegression(C=10, max_iter=200), (features - centre) / spread, labels, weights, options)
+    fitted = _fit(LogisticRegression(alpha=0.1, max_iter=200), (features - centre) / spread, labels, weights, options)
     return Linear(fitted.weights / spread, fitted.bias - centre @ fitted.weights / spread)
 
 

@@ -39,7 +39,7 @@ class Heads:
         path, remedy = folder / HEADS_FILE, "Restore the reader's folder, or train it again."
         try:
             stored = load_file(path)
-        except (OSError, SafetensorError):
+        except OSError, SafetensorError:
             raise InputError(f"{path} is missing or damaged. {remedy}") from None
         ngrams = len(stored.get("hashes", ()))
         shapes = {"hashes": (ngrams,), "idf": (ngrams,), "bias": (options,)}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from aboveboard.models.spelling import one_spelling
 from aboveboard.reader.encoder.subjects import MARK
 
 Hashes = NDArray[np.uint64]
@@ -59,7 +60,8 @@ def count_ngrams(texts: Sequence[str]) -> sparse.csr_array:
 
 
 def _count(texts: Sequence[str]) -> sparse.csr_array:
-    spaced = [f" {' '.join(_WORD.findall(unicodedata.normalize('NFKC', text).casefold()))} " for text in texts]
+    folded = (one_spelling(unicodedata.normalize("NFKC", text).casefold()) for text in texts)
+    spaced = [f" {' '.join(_WORD.findall(text))} " for text in folded]
     letters = np.frombuffer("".join(spaced).encode("utf-32-le"), np.uint32)
     owners = np.repeat(np.arange(len(texts)), list(map(len, spaced)))
     keys = []

@@ -38,6 +38,8 @@ def publish(card: ReaderCard, draft: Path, output: Path) -> ReaderCard:
     card = card.replace(files={path.relative_to(draft).as_posix(): file_digest(path) for path in paths})
     (draft / MODEL_CARD_FILE).write_text(model_card(card), "utf-8")
     (draft / CARD_FILE).write_text(card.to_json(), "utf-8")
+    for path in paths:  # Safetensors writes for the owner alone, whatever the user's umask allows.
+        shutil.copymode(draft / CARD_FILE, path)
     if (output / CARD_FILE).is_file():
         earlier = {CARD_FILE, MODEL_CARD_FILE, *_listed_files(output / CARD_FILE)}
         for path in sorted(output.rglob("*")):
@@ -53,5 +55,5 @@ def publish(card: ReaderCard, draft: Path, output: Path) -> ReaderCard:
 def _listed_files(card: Path) -> list[str]:
     try:
         return list(json.loads(card.read_bytes())["files"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return []

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field, JsonValue
 
 from aboveboard.models.source import Pin
@@ -48,6 +49,11 @@ class Job:
         """The items to keep back for calibration where cross-validation would cost too much."""
         share = 1 if len(self.items) >= 3000 else 2
         return (self.folds < share).nonzero()[0]
+
+    @property
+    def fitted(self) -> Indices:
+        """The others."""
+        return np.setdiff1d(np.arange(len(self.items)), self.held_out)
 
 
 @dataclass(frozen=True)

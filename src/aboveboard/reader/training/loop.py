@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -18,10 +17,8 @@ WARM_UP = 0.08
 WEIGHT_DECAY = 0.01
 LONGEST_GRADIENT = 1.0
 
-Batch = TypeVar("Batch")
 
-
-def optimise(
+def optimise[Batch](
     job: Job,
     parameters: Mapping[str, torch.nn.Parameter],
     rate_of: Callable[[str], float],

@@ -1,17 +1,16 @@
 """A card's formulas, with their guards, in the few operations that SQL, PMML and a spreadsheet agree on."""
 
 from functools import reduce
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from aboveboard.formulas import UNBOUNDED, Call, Column, Node, Number
 from aboveboard.scorecard.card import Feature, Tables
 from aboveboard.scorecard.inputs import ZERO_DIVISOR_SIZE
 
-Term = TypeVar("Term")
 Primitive = Literal["+", "-", "*", "/", "abs", "sqrt", "log", "<", "<=", ">", ">=", "==", "!=", "is_missing"]
 
 
-class Notation(Protocol[Term]):
+class Notation[Term](Protocol):
     """How one engine writes arithmetic on doubles."""
 
     def number(self, value: float) -> Term: ...
@@ -31,7 +30,7 @@ class Notation(Protocol[Term]):
         """A short name for a number, so that using it twice does not write it twice."""
 
 
-class Arithmetic(Generic[Term]):
+class Arithmetic[Term]:
     """`results` holds each formula feature's value by name, and `flags` a test for each flag, in the scorer's order."""
 
     def __init__(self, tables: Tables, notation: Notation[Term]) -> None:

@@ -40,7 +40,7 @@ def _contents(tables: Tables) -> dict[str, dict[str, int | str | None]]:
                 bin.points
             )
     for pair in tables.pairs:
-        down, across = map(slot_texts, map(tables.feature, pair.features), (pair.rows, pair.columns))
+        down, across = map(slot_texts, map(tables.feature, pair.features), (pair.rows, pair.columns), strict=True)
         contents[" & ".join(pair.features)] = {
             f"{text} & {other}": points
             for text, row in zip(down, pair.points, strict=True)

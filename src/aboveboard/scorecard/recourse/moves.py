@@ -36,7 +36,7 @@ class Moves(NamedTuple):
     bins: Whole  # [move, feature]
     cost: Floats
 
-    def take(self, chosen: NDArray[np.bool_] | Whole) -> "Moves":
+    def take(self, chosen: NDArray[np.bool_] | Whole) -> Moves:
         parts = self.values[chosen], self.percentiles[chosen], self.bins[chosen], self.cost[chosen]
         return Moves(self.columns, self.features, *parts)
 

@@ -65,7 +65,7 @@ class Marked:
             f1=replace(found.f1, low=next(ends), high=next(ends)),
         )
 
-    def less(self, other: "Marked") -> Measures:
+    def less(self, other: Marked) -> Measures:
         """These measures less the other's, on the same items and resamples."""
         return Measures(**{name: estimate(each - other._draws[name]) for name, each in self._draws.items()})
 

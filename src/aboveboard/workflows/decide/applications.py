@@ -165,7 +165,7 @@ def _covers(kept: Any, given: Any) -> bool:
     if isinstance(given, dict):
         return all(_covers((kept or {}).get(name), value) for name, value in given.items())
     if isinstance(given, list):
-        return len(given) <= len(kept or ()) and all(map(_covers, kept, given))
+        return len(given) <= len(kept or ()) and all(map(_covers, kept, given, strict=False))
     return _alike(kept, given)
 
 
@@ -173,5 +173,5 @@ def _alike(kept: Any, given: Any) -> bool:
     """Formats differ in a number's last digits, and in whether a code such as 00501 keeps its zeros."""
     try:
         return kept == given or math.isclose(float(kept), float(given), rel_tol=1e-14)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False

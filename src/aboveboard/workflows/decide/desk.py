@@ -123,7 +123,8 @@ class Desk:
         verdicts = self.decider.judge(take(applications.inputs, rows))
         parts = applications.records(rows), applications.raw(rows), applications.protected(rows), verdicts
         try:
-            receipts = self.ledger.cases.decide(self.actor, self.release.hash, list(map(self._decision, *parts)))
+            decisions = list(map(self._decision, *parts, strict=True))
+            receipts = self.ledger.cases.decide(self.actor, self.release.hash, decisions)
         except ConflictError:
             self.require_in_force()
             raise

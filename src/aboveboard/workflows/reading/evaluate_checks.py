@@ -45,7 +45,7 @@ class Exam:
     def marked(self, question: Question, table: Floats, rows: Mask) -> Marked:
         return Marked(table[rows], self.labels[question.id][rows], question.costly_positions, self.resampler.take(rows))
 
-    def take(self, rows: Indices) -> "Exam":
+    def take(self, rows: Indices) -> Exam:
         answers = {name: table[rows] for name, table in self.answers.items()}
         return Exam(self.pack, [self.items[at] for at in rows], answers, self.resampler.take(rows))
 

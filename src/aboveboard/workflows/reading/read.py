@@ -81,7 +81,7 @@ def answer(
         readings = reader.read(pack, chunk, pinpoint=pinpoint)
         routed = route(reader, pack, readings, routing)
         entries = record_readings(ledger, actor, reader, pack, chunk, readings, routed)
-        yield from map(Answered, chunk, readings, routed.routes, routed.causes, entries)
+        yield from map(Answered, chunk, readings, routed.routes, routed.causes, entries, strict=True)
 
 
 def read(

@@ -55,7 +55,7 @@ def record_readings(
 ) -> list[int]:
     """Each item's entry, which is durable. An item that was read in the same way before keeps the entry that it had."""
     routing = register_routing(ledger, actor, reader.card, pack, routed.rules, routed.basis)
-    new = list(map(_new_reading, items, readings, routed.routes, routed.causes))
+    new = list(map(_new_reading, items, readings, routed.routes, routed.causes, strict=True))
     return ledger.readings.record(actor, routing.hash, pack.digest, dict(reader.backend.description), new)
 
 
@@ -88,7 +88,7 @@ def _state_json(state: State) -> bytes:
     """A state that is far too long or too deep to read must not cost the rest of its batch their entries."""
     try:
         content = json.dumps(state, ensure_ascii=False, sort_keys=True, default=str).encode(errors="backslashreplace")
-    except (RecursionError, TypeError, ValueError):
+    except RecursionError, TypeError, ValueError:
         return _state_json(reprlib.repr(state))
     if len(content) <= MAX_STATE_BYTES:
         return content

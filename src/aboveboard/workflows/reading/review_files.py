@@ -116,7 +116,7 @@ def _fitted(text: str | None) -> str | None:
 def _labels(cell: str | None) -> dict[str, str]:
     try:
         return {name: str(label) for name, label in from_json(cell or "{}").items() if label is not None}
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InputError('Write `labels` as {"QUESTION": "OPTION"}.') from None
 
 
