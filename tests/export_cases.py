@@ -162,7 +162,7 @@ def arithmetic():
     features = [numeric(f"f{at}", cuts, weights[at], formula=text) for at, text in enumerate(FORMULAS)]
     assert {
         node.operator for each in features for node in formulas.walk(each.expression.tree) if _is_call(node)
-    } == set(formulas.Operator.__args__)
+    } == set(formulas.Operator.__value__.__args__)
     values = [None, 0.0, -0.0, 1.0, -1.0, 2.0, 0.5, -3.0, 1e-100, 1e200]
     a, b = zip(*itertools.product(values, repeat=2), strict=True)
     frame = cycled({"a": a, "b": b, "floored": [-2, 0, 3, None, -9, 7, 1], "coded": [2, -9, 0, 4, None, -8]})

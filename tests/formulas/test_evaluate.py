@@ -108,7 +108,7 @@ def test_stated_results(text, a, expected):
 
 def test_random_formulas_use_every_operator(random_formulas):
     used = {node.operator for formula in random_formulas for node in walk(formula.tree) if isinstance(node, Call)}
-    assert used == set(get_args(Operator))
+    assert used == set(get_args(Operator.__value__))
 
 
 def test_a_batch_and_a_single_row_agree_with_the_referee(random_formulas, nasty_numbers):

@@ -31,7 +31,7 @@ FAMILIES = {
         "packed tree, copied state past 36 tokens",
     ),
     "convolution and attention": ("lfm2", {"layer_types": ["conv", "full_attention"]}, "copied state"),
-    "recurrent": ("mamba", {"state_size": 4}, "copied state"),
+    "recurrent": ("mamba", {"state_size": 4}, "stepped state"),
     "distance penalties": ("bloom", {}, "copied state"),
 }
 
@@ -68,8 +68,9 @@ def test_a_window_longer_than_the_probe_would_break_the_tree(family):
 
 
 few_tokens = st.lists(st.integers(2, 4), min_size=1, max_size=5).map(tuple)
+few_forks = st.lists(st.builds(Fork, few_tokens, few_tokens), min_size=1, max_size=5).map(tuple)
 forests = st.lists(
-    st.builds(Tree, few_tokens, st.lists(st.builds(Fork, few_tokens, few_tokens), min_size=1, max_size=5).map(tuple)),
+    st.builds(Tree, few_tokens, few_forks, st.integers(0, 1)),
     min_size=1,
     max_size=3,
 )
@@ -82,7 +83,7 @@ def test_forks_may_repeat_and_contain_each_other(family, name, trees):
     assert_as_one_by_one(*family(name), trees)
 
 
-@pytest.mark.parametrize("name", ["full", "short window", "convolution and attention"])
+@pytest.mark.parametrize("name", ["full", "short window", "convolution and attention", "recurrent"])
 def test_long_shared_stems_and_several_passes(family, name):
     (stem,), tails = random_tree(1, [300]).forks, random_tree(1, (1, 2, 4), seed=1).forks
     forks = (stem, *(Fork(stem.tokens + tail.tokens, tail.candidates) for tail in tails), *tails)

@@ -100,6 +100,6 @@ def test_a_pack_that_is_missing_or_broken_is_explained(tmp_path):
     with pytest.raises(InputError, match="Did you mean 'adverse_media'"):
         load_pack("advers_media")
     with pytest.raises(InputError, match="line 2"):
-        load_pack(written(tmp_path, '{"name": "x",\n}', "pack.json"))
+        load_pack(written(tmp_path, '{"name": "x",\n?}', "pack.json"))
     with pytest.raises(InputError, match="two questions have the id 'late'"):
         load_pack({"name": "twice", "questions": [LATE, LATE]})

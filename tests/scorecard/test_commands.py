@@ -150,4 +150,4 @@ def test_accuracy_on_real_loans():
 def test_a_path_that_cannot_be_looked_at_is_bad_input(tmp_path):
     ran = run("certify", tmp_path / ("a" * 300))
     assert ran.code == 2
-    assert "cannot be used" in ran.err
+    assert "File name too long" in ran.err

@@ -50,7 +50,9 @@ def test_the_calibration_plot_and_error_are_scikit_learns_curve(options):
     probabilities, labels = honest(900, options, 1)
     marked = Marked(probabilities, labels, [1], singly(900))
     tested = np.ones(900, int) if options == 2 else probabilities.argmax(axis=1)
-    observed, predicted = calibration_curve(labels == tested, probabilities[np.arange(900), tested], n_bins=BINS)
+    observed, predicted = calibration_curve(
+        labels == tested, probabilities[np.arange(900), tested], n_bins=BINS, strategy="uniform"
+    )
     bins = marked.bins()
     assert [each.predicted for each in bins] == pytest.approx(predicted)
     assert [each.observed.value for each in bins] == pytest.approx(observed)

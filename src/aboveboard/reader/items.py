@@ -45,6 +45,10 @@ def fault_of(state: object) -> str | None:
     return None if has_content else "there is no text to read"
 
 
+def is_too_deep(state: object) -> bool:
+    return not isinstance(state, str) and any(depth > MAX_DEPTH for depth, _ in _texts(state, 0))
+
+
 def label_matrix(questions: Sequence[Question], items: Sequence[Item]) -> Indices:
     """[item, question]: the position of the labelled option, or -1."""
     positions = [(question.id, {key: at for at, key in enumerate(question.options)}) for question in questions]

@@ -25,7 +25,8 @@ def by_transformers(folder, text):
 @pytest.fixture
 def phobert(tmp_path):
     folder, words = tmp_path / "phobert", AS_WORDS.split()
-    pieces = [*words, *sorted({letter + end for letter in AS_WORDS.replace(" ", "") for end in ("", "@@")} - {"."})]
+    parts = {word[start:stop] for word in words for stop in range(len(word) + 1) for start in range(stop)}
+    pieces = sorted(part + end for part in parts for end in ("", "@@"))
     merges = [
         f"{word[:at]} {word[at]}{'</w>' * (at == len(word) - 1)} 1" for word in words for at in range(1, len(word))
     ]

@@ -1,6 +1,7 @@
 """What is tried on a decoder before it is trusted: which methods match the plain one, and which precisions hold."""
 
 import contextlib
+import functools
 import hashlib
 import random
 from collections.abc import Callable, Sequence
@@ -24,9 +25,14 @@ from aboveboard.models.hardware import machine
 from aboveboard.models.source import Located, cache_folder
 from aboveboard.records import Record
 
-MethodName = Literal["packed tree", "copied state", "whole prompts"]
+MethodName = Literal["packed tree", "copied state", "stepped state", "whole prompts"]
 Method = Callable[[Network, Sequence[Tree], Adapter | None], list[Tensor]]
-METHODS: dict[MethodName, Method] = {"packed tree": packed, "copied state": branched, "whole prompts": whole}
+METHODS: dict[MethodName, Method] = {
+    "packed tree": packed,
+    "copied state": branched,
+    "stepped state": functools.partial(branched, stepwise=True),
+    "whole prompts": whole,
+}
 
 METHOD_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.2}
 """The most that a logit may differ from the plain method's, as a share of the logits' spread."""

@@ -130,7 +130,7 @@ def _pupil(job: Job, plan: Plan) -> DecoderBackend:
     """A copy of the base of its own, since readers in this process may be using the shared one."""
     nf4, is_full = plan.method == "qlora", plan.method == "full"
     # A copied state is updated in place, which gradients cannot pass.
-    methods = [name for name in findings(plan.base, nf4=nf4).methods if name != "copied state"]
+    methods = [name for name in findings(plan.base, nf4=nf4).methods if not name.endswith("state")]
     network = load_network(plan.base, "bfloat16" if machine().has_bfloat16 and not is_full else "float32", nf4=nf4)
     network.model.train().requires_grad_(is_full)
     prompter = Prompter(plan.base.folder)

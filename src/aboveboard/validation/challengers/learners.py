@@ -54,7 +54,7 @@ def logistic(task: Task) -> Learned:
     slopes, centre = model.coef_[0], np.average(fitted, axis=0, weights=task.weight)
     shap = _by_feature((held[task.explained] - centre) * slopes, task.design)
     base = float(model.intercept_[0] + centre @ slopes)
-    return Learned({"C": model.C}, held @ slopes + model.intercept_[0], "log-odds", base, shap)
+    return Learned({"alpha": model.alpha}, held @ slopes + model.intercept_[0], "log-odds", base, shap)
 
 
 def forest(task: Task) -> Learned:

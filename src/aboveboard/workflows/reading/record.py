@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 from aboveboard.ledger import Actor, CaseFile, Ledger, NewReading
 from aboveboard.ledger.cases import Step
 from aboveboard.ledger.lifecycle import DISPOSED, Case
-from aboveboard.reader.items import MAX_CHARACTERS, Item, State
+from aboveboard.reader.items import MAX_CHARACTERS, Item, State, is_too_deep
 from aboveboard.reader.pack import Pack
 from aboveboard.reader.reader import Reader, Reading
 from aboveboard.workflows.reading.record_inventory import register_routing
@@ -86,9 +86,10 @@ def _new_reading(item: Item, reading: Reading, route: str, cause: str) -> NewRea
 
 def _state_json(state: State) -> bytes:
     """A state that is far too long or too deep to read must not cost the rest of its batch their entries."""
+    state = reprlib.repr(state) if is_too_deep(state) else state
     try:
         content = json.dumps(state, ensure_ascii=False, sort_keys=True, default=str).encode(errors="backslashreplace")
-    except RecursionError, TypeError, ValueError:
+    except TypeError, ValueError:
         return _state_json(reprlib.repr(state))
     if len(content) <= MAX_STATE_BYTES:
         return content
