@@ -3,12 +3,16 @@
 import statistics
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
 from aboveboard.errors import InputError
 from aboveboard.scorecard.sample import Sample, Split
 from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import ReasonSettings, Spec
 from aboveboard.scorecard.training import Fit, fit
-from aboveboard.validation.discrimination import Estimate, auc, paired_auc_difference
+from aboveboard.validation.discrimination import Estimate, Floats, auc, paired_auc_difference
 from aboveboard.validation.results import CardSize, CrossValidation, SizeCost
 from aboveboard.validation.samples import capped, folds_of, scores_of
 
@@ -37,6 +41,15 @@ def cross_validate(spec: Spec, sample: Sample, fitted: Fit) -> CrossValidation:
         assert value is not None
         aucs.append(value)
     return CrossValidation(len(sample), aucs, statistics.fmean(aucs), statistics.stdev(aucs))
+
+
+def out_of_fold_log_odds(spec: Spec, sample: Sample, fitted: Fit, folds: NDArray[np.intp]) -> Floats:
+    """Each loan's log-odds of a bad outcome, by a card that was fitted on the other folds."""
+    log_odds = np.zeros(len(sample))
+    for fold in np.unique(folds):
+        card = _refit(spec, sample.take(folds != fold), fitted)
+        log_odds[folds == fold] = logit(card.pd(scores_of(card, sample.take(folds == fold))).clip(1e-9, 1 - 1e-9))
+    return log_odds
 
 
 def fit_variant(spec: Spec, changed_spec: Spec, split: Split, fitted: Fit) -> Variant:

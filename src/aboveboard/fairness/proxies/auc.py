@@ -5,7 +5,7 @@ only within their fold: across folds, a class's own absence from the estimate wo
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,9 @@ CHANCE_ERRORS = 3.0
 JOINT_ROWS = 20_000
 JOINT_SWEEPS = 3
 JOINT_RIDGE = 50.0
+
+Probe = Callable[[Codes, Floats, Floats, Codes], Floats]
+"""From rows, their weights in either class and their folds, to [row, way]: held-out predictions of the first class."""
 
 
 def shuffled_ranks(columns: Sequence[NDArray[Any]]) -> Codes:
@@ -73,18 +76,33 @@ class Contrast:
         """The same for an additive logistic model of several inputs, on a sample that keeps the rarer class."""
         if min(self.sizes) < FOLDS:
             return None
-        weight = self._weights[0] + self._weights[1]
-        kept_share = np.minimum(weight / weight.sum() * JOINT_ROWS, 1) if len(weight) > JOINT_ROWS else 1.0
-        kept = self._ranks < kept_share * (self._ranks.max() + 1)
-        first, second = ((each / kept_share)[kept] for each in self._weights)
-        rarer = min(effective_rows(first), effective_rows(second))
-        first, second = first * rarer / first.sum(), second * rarer / second.sum()
+        kept, first, second = self._thinned()
         columns, folds = [codes[self._rows[kept]] for codes in inputs], []
         for fold in range(FOLDS):
             held = self._folds[kept] == fold
             log_odds = additive_log_odds(columns, first * ~held, second * ~held)
             folds.append((log_odds[held], first[held], second[held]))
         return _pooled_auc(folds)
+
+    def probed_auc(self, probe: Probe) -> float | None:
+        """The same for the best of a probe's few ways of predicting the class."""
+        if min(self.sizes) < FOLDS:
+            return None
+        kept, first, second = self._thinned()
+        folds = self._folds[kept]
+        aucs = (
+            _pooled_auc((way[held], first[held], second[held]) for held in np.equal.outer(range(FOLDS), folds))
+            for way in probe(self._rows[kept], first, second, folds).T
+        )
+        return max((auc for auc in aucs if auc is not None), default=None)
+
+    def _thinned(self) -> tuple[NDArray[np.bool_], Floats, Floats]:
+        weight = self._weights[0] + self._weights[1]
+        kept_share = np.minimum(weight / weight.sum() * JOINT_ROWS, 1) if len(weight) > JOINT_ROWS else 1.0
+        kept = self._ranks < kept_share * (self._ranks.max() + 1)
+        first, second = ((each / kept_share)[kept] for each in self._weights)
+        rarer = min(effective_rows(first), effective_rows(second))
+        return kept, first * rarer / first.sum(), second * rarer / second.sum()
 
 
 def _estimates(first: Floats, second: Floats, cells: Cells) -> Iterator[Floats]:

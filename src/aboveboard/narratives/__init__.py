@@ -1,0 +1,1 @@
+"""Turn text into named, documented columns for the scorecard."""

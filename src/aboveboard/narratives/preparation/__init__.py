@@ -1,0 +1,5 @@
+"""What is done to an applicant's text before any model reads it."""
+
+from aboveboard.narratives.preparation.prepared import VERSION, Prepared, prepare, swapped
+
+__all__ = ["VERSION", "Prepared", "prepare", "swapped"]
