@@ -12,14 +12,16 @@ if TYPE_CHECKING:
     from aboveboard.models.encoder.encoder import Encoder
     from aboveboard.reader.opening import open_reader
     from aboveboard.scorecard.estimator import ScorecardClassifier
-    from aboveboard.scorecard.scorer import Scorecard, load
+    from aboveboard.scorecard.scorer import Scorecard
     from aboveboard.workflows.audit import audit
     from aboveboard.workflows.decide.batch import decide, open_desk
+    from aboveboard.workflows.loading import load
     from aboveboard.workflows.monitor import monitor
     from aboveboard.workflows.reading.evaluate import evaluate_reader
     from aboveboard.workflows.reading.read import read
     from aboveboard.workflows.reading.train import calibrate_reader, train_reader
     from aboveboard.workflows.train import train
+    from aboveboard.workflows.watch.run import watch
 
 _HOMES = {
     "Encoder": "models.encoder.encoder",
@@ -29,11 +31,12 @@ _HOMES = {
     "calibrate_reader": "workflows.reading.train",
     "decide": "workflows.decide.batch",
     "evaluate_reader": "workflows.reading.evaluate",
-    "load": "scorecard.scorer",
+    "load": "workflows.loading",
     "monitor": "workflows.monitor",
     "open_desk": "workflows.decide.batch",
     "open_reader": "reader.opening",
     "read": "workflows.reading.read",
+    "watch": "workflows.watch.run",
     "train": "workflows.train",
     "train_reader": "workflows.reading.train",
 }
@@ -54,6 +57,7 @@ __all__ = [
     "read",
     "train",
     "train_reader",
+    "watch",
 ]
 __version__ = "0.1.0"
 

@@ -14,6 +14,7 @@ from aboveboard.cli import (
     certify,
     decide,
     demo,
+    diagnose,
     explain,
     export,
     init,
@@ -29,6 +30,7 @@ from aboveboard.cli import (
     score,
     sign,
     train,
+    watch,
     what_if,
 )
 from aboveboard.errors import InputError
@@ -79,6 +81,8 @@ app.command()(sign.appeal)
 app.command()(notice.notice)
 app.command()(record.record)
 app.command()(read.read)
+app.command()(watch.watch)
+app.command()(diagnose.diagnose)
 app.add_typer(reader.app, name="reader")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(people.app, name="people")

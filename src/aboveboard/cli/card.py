@@ -105,8 +105,8 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Compare two cards on the spec's hold-out."""
-    from aboveboard.scorecard.scorer import load
     from aboveboard.workflows.compare import compare_cards
+    from aboveboard.workflows.loading import load
     from aboveboard.workflows.versions import Loans
 
     comparison = compare_cards(load(old), load(new), Loans(spec, data, holdout), approval_rate)
@@ -119,7 +119,7 @@ def compare(
 def reasons(model: options.Model, as_json: options.Json = False) -> None:
     """List every sentence that a card can give as a reason."""
     from aboveboard.scorecard.catalogue import topic_of
-    from aboveboard.scorecard.scorer import load
+    from aboveboard.workflows.loading import load
 
     sentences = load(model).reason_plan.sentences
     if as_json:

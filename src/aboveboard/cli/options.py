@@ -18,6 +18,10 @@ Holdout = Annotated[
     Path | None,
     typer.Option("--holdout", metavar="FILE", help="Loans to report on. All of the data is then fitted on."),
 ]
+ReaderFolders = Annotated[
+    list[Path] | None,
+    typer.Option("--reader", metavar="DIR", help="Where a text feature's reader is, if it has moved."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Decimal = Annotated[
     Literal[".", ","] | None, typer.Option("--decimal", help="The decimal mark, if the file leaves it in doubt.")

@@ -15,6 +15,8 @@ def score(
         Literal["cutoff", "all"] | None,
         typer.Option(help="Measure reasons from those just above the cut-off, or from all applicants."),
     ] = None,
+    answers: Annotated[bool, typer.Option("--answers", help="Add a column for each text feature's answer.")] = False,
+    reader: options.ReaderFolders = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     as_json: options.Json = False,
@@ -26,7 +28,18 @@ def score(
     from aboveboard.reports.formats import counted
     from aboveboard.workflows.score import score_file
 
-    result = score_file(model, file, output, reasons=reasons, method=method, decimal=decimal, sheet=sheet)
+    result = score_file(
+        model,
+        file,
+        output,
+        reasons=reasons,
+        method=method,
+        answers=answers,
+        reader=reader,
+        progress=note,
+        decimal=decimal,
+        sheet=sheet,
+    )
     for remark in result.remarks:
         note(remark)
     if as_json:

@@ -7,6 +7,7 @@ import numpy as np
 from aboveboard.errors import InputError
 from aboveboard.fairness.bases import Basis, basis_of, is_geography
 from aboveboard.fairness.groups import source_columns
+from aboveboard.scorecard.asked import Asked
 from aboveboard.scorecard.outline import feature_columns
 from aboveboard.scorecard.spec import Spec
 from aboveboard.tables import Table
@@ -31,9 +32,26 @@ def screen(spec: Spec) -> Spec:
             raise InputError(
                 f"features.{name} scores a small area's code, which can stand in for race (redlining). {AREA_REMEDY}"
             )
-        is_age = feature.formula is None and folded(feature_columns(spec, name)[0]) in ages
+        is_age = not (feature.formula or feature.text) and folded(feature_columns(spec, name)[0]) in ages
         features[name] = feature.replace(age=True) if is_age else feature
     return spec.replace(features=features)
+
+
+def refuse_question(name: str, asked: Asked) -> None:
+    """Age is refused too: the rule for 62 and over cannot be proved of an answer."""
+    for words in (name, asked.question, *(part for option in asked.options for part in option)):
+        if basis := basis_of(words):
+            raise InputError(
+                f"features.{name}: {words!r} asks about a prohibited basis ({basis}), which no score may use. "
+                "Remove the feature or, if the words mislead, put them another way."
+            )
+
+
+def refuse_advisory_columns(spec: Spec) -> None:
+    barred = {folded(spec.target.column)}.union(*(_attribute_columns(spec, each) for each in spec.protected))
+    for column in spec.advisory.text if spec.advisory else ():
+        if folded(column) in barred or basis_of(column):
+            raise InputError(f"advisory.text: {column!r} is protected, or is the outcome. No score may read it.")
 
 
 def require_ages_in_years(spec: Spec, table: Table) -> None:
@@ -96,7 +114,7 @@ def _age_columns(spec: Spec) -> set[str]:
     listed = [_attribute_columns(spec, each) for each in spec.protected if basis_of(each) is Basis.AGE]
     found = set()
     for name, feature in spec.features.items():
-        if feature.formula is None and feature.age is not False:
+        if feature.formula is None and not feature.text and feature.age is not False:
             (column,) = feature_columns(spec, name)
             if feature.age or {folded(column)} in listed or Basis.AGE in map(basis_of, (name, column)):
                 found.add(folded(column))

@@ -52,7 +52,7 @@ class Readings(CaseReader):
         `pack` is any name for the questions. An item's readings with the same ones are revisions of one another.
         """
         vault = self._store.vault
-        subjects = [vault.reading(canonical([pack, one.id]).encode() + one.content) for one in readings]
+        subjects = [self.subject(pack, one.id, one.content) for one in readings]
 
         @functools.cache
         def facts(route: str, revision: int) -> str:
@@ -74,6 +74,10 @@ class Readings(CaseReader):
                     case, _ = commit.open_case(READING, subject, facts(one.route, revisions[subject]), parts, parties)
                     known[subject, one.route] = case.entry
         return [known[subject, one.route] for one, subject in zip(readings, subjects, strict=True)]
+
+    def subject(self, pack: str, item_id: str, content: bytes) -> str:
+        """What all readings of one item with the same questions share."""
+        return self._store.vault.reading(canonical([pack, item_id]).encode() + content)
 
     def waiting(self, routes: Sequence[str] = ROUTES[1:], **filters: Any) -> list[Case]:
         """One reading of each item that nobody has looked at: escalations first, then the oldest."""

@@ -11,6 +11,7 @@ from aboveboard.formulas import Call, Column, ExactFormula, Node, Number, walk
 from aboveboard.policy.compiled import RESULTS, formula_of, formula_texts, title
 from aboveboard.policy.document import Band, Policy, Rule, ScoreRange, Tier
 from aboveboard.policy.wording import wording_fault
+from aboveboard.scorecard.asked import ADVISORY_POINTS, TEXT_FLAGS
 from aboveboard.scorecard.card import Card
 from aboveboard.tables import level_key
 from aboveboard.tables.amounts import parse_amount
@@ -59,7 +60,11 @@ def card_faults(policy: Policy, card: Card) -> Iterator[str]:
     asked = policy.application.amount, policy.application.term_months, policy.application.revenue
     known = [*card.tables.columns, *policy.inputs, *filter(None, asked), *RESULTS]
     numbers = {number.name for number in card.tables.inputs}
-    for name in card.tables.columns:
+    filled = {folded(name) for name in (*card.tables.questions, TEXT_FLAGS, ADVISORY_POINTS)}
+    for name in policy.inputs if card.tables.questions or policy.advisory else ():
+        if folded(name) in filled:
+            yield f"{name!r} is worked out from text, and is not an input that an applicant gives. Remove it."
+    for name in card.tables.given_columns:
         if _is_protected(policy, name):
             yield f"the card scores {name!r}, which this policy lists as protected. Train a card without it."
     for name in policy.inputs:

@@ -165,6 +165,12 @@ class Automatic(Record):
         return self
 
 
+class AdvisoryUse(Record):
+    """An approval goes to a person instead if the text's advisory points are below this."""
+
+    refer_below: Annotated[int, Field(le=0, strict=True)]
+
+
 class Policy(Record):
     """Made by `load_policy` or `parse_policy`, which check it. `model` stays as written: see `model_path`."""
 
@@ -181,6 +187,7 @@ class Policy(Record):
     bands: Annotated[tuple[Band, ...], Field(min_length=1, max_length=100)]
     tiers: Annotated[tuple[Tier, ...], Field(max_length=100)] = ()
     automatic: Automatic = Automatic()
+    advisory: AdvisoryUse | None = None
     notices: dict[str, Any] = Field(default_factory=dict)
 
     def model_path(self, policy_file: str | Path) -> Path:

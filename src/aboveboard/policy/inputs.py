@@ -1,9 +1,12 @@
 """The columns that a card and a policy read between them, and what each may hold."""
 
+from collections.abc import Sequence
+
 from aboveboard.errors import InputError
 from aboveboard.policy.cells import Cells
 from aboveboard.policy.compiled import RESULTS, formula_of, formula_texts
 from aboveboard.policy.document import Input, Policy
+from aboveboard.scorecard.asked import ADVISORY_POINTS, TEXT_FLAGS, text_columns
 from aboveboard.scorecard.card import Tables
 from aboveboard.tables import level_key, number_of
 from aboveboard.tables.cells import quoted
@@ -17,15 +20,23 @@ MAX_TERM_MONTHS = 1200
 
 
 class InputPlan:
-    """`required` columns must be in the file. The others of `names`, such as an amount that no rule reads, need not."""
+    """`required` columns must be in the file. The others of `names`, such as an amount that no rule reads, need not.
 
-    def __init__(self, tables: Tables, policy: Policy) -> None:
+    `filled` are never read from a file: they are worked out from the text of the columns in `narratives`.
+    """
+
+    def __init__(self, tables: Tables, policy: Policy, narratives: Sequence[str] = ()) -> None:
         self._policy = policy
         found = [(key, formula_of(text)) for _, key, text in formula_texts(policy)]
         asked = {"max_amount": policy.application.amount, "max_term_months": policy.application.term_months}
         read = [name for key, formula in found for name in (*formula.columns, asked.get(key)) if name not in RESULTS]
         demanded = [name for name, rules in policy.inputs.items() if rules.required or rules.request]
-        self.required = _distinct(*tables.columns, *read, *demanded)
+        self.narratives = _distinct(*text_columns(tables.questions), *narratives)
+        self.filled = _distinct(
+            *tables.questions, TEXT_FLAGS if self.narratives else None, ADVISORY_POINTS if narratives else None
+        )
+        wanted = _distinct(*tables.columns, *self.narratives, *read, *demanded)
+        self.required = tuple(name for name in wanted if name not in self.filled)
         self.names = _distinct(*self.required, *asked.values(), *policy.inputs)
         self._styles = {number.name: number.style for number in tables.inputs}
         self.numeric = {

@@ -11,6 +11,7 @@ from aboveboard.policy.verdict import Reason, Stage, Terms, Verdict
 
 NO_REASON = "no_reason"
 """The flag of a score that would be adverse, and for which the card has no true reason to give."""
+ADVISORY = "advisory"
 RATE_STEP = Decimal("0.000001")
 
 
@@ -118,6 +119,13 @@ class Judge:
             *(score, pd, flags, score_reasons, outcome, stage, band.name, gray),
             *(found.fired, unsettled, reasons, missing, exceeded, terms),
         )
+
+    def advised(self, verdict: Verdict, points: object) -> Verdict:
+        """An advisory score has no reason to give, so all that it may do is to send an approval to a person."""
+        use = self._policy.advisory
+        if use and verdict.outcome == "approve" and isinstance(points, float | int) and points < use.refer_below:
+            return verdict._replace(outcome="refer", stage="flag", flags=(ADVISORY,))
+        return verdict
 
     def _limited(
         self,

@@ -27,6 +27,8 @@ def gross_faults(decider: Decider, columns: Columns) -> Iterator[str]:
     card = decider.scorecard.card
     found = decider.scorecard.reader.read(tables.read(decider.frame(columns))).values
     for feature, values, weights in zip(card.tables.features, found, card.everyone.bins, strict=True):
+        if feature.column in decider.inputs.filled:
+            continue
         shares = np.array(weights) / sum(weights)
         name = f"{feature.name!r} ({feature.formula})" if feature.formula else repr(feature.name)
         if len(values) >= FEWEST_BLANKS and np.isnan(values).all() and shares[feature.missing_bin] < QUARTER:

@@ -27,6 +27,12 @@ def open_reader(reader: Reader | str | Path | None = None, options: ReaderOption
     return Reader(card, open_backend(card, folder, options), folder)
 
 
+def card_of(reader: str | Path | None) -> ReaderCard:
+    """The card of what `open_reader` would open, without loading its model."""
+    is_trained = reader and Path(reader, CARD_FILE).is_file()
+    return load_card(Path(str(reader))) if is_trained else _bare_card(reader, ReaderOptions())
+
+
 def open_backend(card: ReaderCard, folder: Path | None, options: ReaderOptions) -> Backend:
     """Each kind is imported only when it is used, since a decoder's libraries take seconds to load."""
     backend: Backend = importlib.import_module(f"aboveboard.reader.{card.kind}.backend").open_backend(

@@ -12,7 +12,7 @@ from aboveboard.scorecard import engine
 from aboveboard.scorecard.card import Calibration, Card, Development, Population, Tables, Version
 from aboveboard.scorecard.engine import Bins
 from aboveboard.scorecard.outline import outcome_of
-from aboveboard.scorecard.sample import Sample, read_table
+from aboveboard.scorecard.sample import Sample, read_applicants
 from aboveboard.scorecard.spec import Spec
 
 Floats = NDArray[np.float64]
@@ -126,7 +126,7 @@ def _counted(tables: Tables, bins: Bins, sample: Sample) -> Tables:
 
 
 def _applicants(spec: Spec, tables: Tables) -> tuple[Bins, Floats]:
-    table = read_table(spec, spec.applicants)
+    table = read_applicants(spec)
     return engine.bins_of(tables, table), np.ones(table.height)
 
 

@@ -108,6 +108,8 @@ def fine_ranges(feature: Feature, given: FeatureSpec, values: Floats, weight: Fl
         edges = candidate_edges(
             _without_rounding_error(values[on_scale]) if feature.formula else values[on_scale], weight[on_scale]
         )
+    if (asked := feature.asked) and asked.threshold is not None and given.edges is None:
+        edges = np.union1d([edge for edge in edges if asked.allows_edge(edge, feature.risk)], [asked.threshold])
     needs_age_rule = feature.age and not feature.direction
     if needs_age_rule:
         edges = np.union1d(edges, [ELDERLY_AGE])

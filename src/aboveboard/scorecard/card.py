@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from aboveboard import formulas
 from aboveboard.records import Record
+from aboveboard.scorecard.asked import Asked, text_columns
 from aboveboard.tables import NumberStyle
 
 MAX_FEATURES = 1000
@@ -78,6 +79,7 @@ class Feature(Record):
     column: str | None = None
     formula: str | None = None
     lookup: Lookup | None = None
+    asked: Asked | None = None
     code: str | None = None
     group: str | None = None
     age: bool = False
@@ -137,6 +139,9 @@ class Feature(Record):
         ending = ["missing", "unseen"] if self.reads_text else ["missing"]
         checks = {
             "give either a column or a formula": (self.column is None) != (self.formula is None),
+            "an answer comes in a column": not (self.asked and (self.formula or self.lookup)),
+            "its reason would be given where the reader's answer is against it; put no edge on that side of "
+            "`threshold`": not self.asked or all(self.asked.allows_edge(edge, self.risk) for edge in self.edges),
             "a formula gives a number": not (self.formula and self.reads_text),
             "its bins are out of order, or of mixed kinds": kinds == sorted(kinds, key=_BIN_ORDER.index)
             and [kind for kind in kinds if kind not in (kinds[0], "special")] == ending
@@ -296,8 +301,19 @@ class Tables(Record):
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """Every column that scoring reads."""
+        """Every column that the tables read. For a text feature, that is its answer."""
         return tuple(dict.fromkeys(column for feature in self.features for column in feature.columns))
+
+    @cached_property
+    def questions(self) -> dict[str, Asked]:
+        """What each text feature asks, by the column of its answer."""
+        return {str(feature.column): feature.asked for feature in self.features if feature.asked}
+
+    @cached_property
+    def given_columns(self) -> tuple[str, ...]:
+        """Every column that an applicant gives: their text, and never the answers."""
+        plain = (column for column in self.columns if column not in self.questions)
+        return tuple(dict.fromkeys((*plain, *text_columns(self.questions))))
 
     def feature(self, name: str) -> Feature:
         return self.features[self.position[name]]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aboveboard.errors import InputError, suggestion
+from aboveboard.scorecard.answers import flag_masks
 from aboveboard.scorecard.card import Feature, NumberInput, Tables
 from aboveboard.tables import Table, level_key, number_of
 
@@ -17,6 +18,8 @@ UNSEEN = math.inf
 
 ZERO_DIVISOR_SIZE = 1e20
 """A formula's result is this large only after a division by zero."""
+
+NEEDS_READER = "This card reads text. Open it with `aboveboard.load`, which finds its reader."
 
 Floats = NDArray[np.float64]
 
@@ -46,6 +49,8 @@ class InputReader:
         ]
 
     def read(self, table: Table) -> Inputs:
+        if not self._tables.questions.keys() <= table.added.keys():
+            raise InputError(NEEDS_READER)
         table.require(self._tables.columns)
         results, flags = self._evaluate({each.name: table.numbers(each.name, each.style) for each in self._operands})
         values = []
@@ -57,7 +62,7 @@ class InputReader:
                 values.append(np.array([*map(self._from_level[feature.name], levels.keys), math.nan])[levels.codes])
             else:
                 values.append(table.native_numbers(feature.column, self._numbers[feature.column].style))
-        return Inputs(values, flags)
+        return Inputs(values, flags | flag_masks(table) if self._tables.questions else flags)
 
     def read_one(self, applicant: Mapping[str, object]) -> tuple[list[float], list[str]]:
         """The same for one applicant, without the cost of a table."""
@@ -81,7 +86,7 @@ class InputReader:
     def by_column(self, applicant: Mapping[str, object]) -> dict[str, object]:
         """The applicant's values under the card's own spelling of each column."""
         found, given = {}, dict(applicant)
-        for column in self._tables.columns:
+        for column in self._tables.given_columns:
             alike = [key for key in given if str(key).strip().casefold() == column.strip().casefold()]
             if column not in given and len(alike) != 1:
                 hint = suggestion(column, map(str, given))

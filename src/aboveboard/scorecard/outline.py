@@ -8,6 +8,7 @@ import numpy as np
 from aboveboard import formulas, tables
 from aboveboard.errors import InputError
 from aboveboard.scorecard import wording
+from aboveboard.scorecard.asked import TEXT_FLAGS, answer_column
 from aboveboard.scorecard.card import MAX_BINS, Bin, Feature, Lookup, NumberInput, Outcome, Tables
 from aboveboard.scorecard.certificate import certify
 from aboveboard.scorecard.directions import floors_needed
@@ -19,14 +20,14 @@ _DECISION_WORDS = re.compile(r"reject|den(y|ie)|declin|refus|approv|decision|act
 
 
 def columns_of(spec: Spec) -> list[str]:
-    """Every column that the spec's features read."""
+    """Every column of the loans that the spec's features read."""
     return list(dict.fromkeys(column for name in spec.features for column in feature_columns(spec, name)))
 
 
 def feature_columns(spec: Spec, name: str) -> tuple[str, ...]:
     feature = spec.features[name]
     if feature.formula is None:
-        return (feature.lookup.key if feature.lookup else feature.column or name,)
+        return feature.text or (feature.lookup.key if feature.lookup else feature.column or name,)
     try:
         return formulas.parse(feature.formula).columns
     except InputError as error:
@@ -60,7 +61,10 @@ def outline(spec: Spec, table: Table) -> Tables:
     """Tables of zero points, each with one bin on its scale. A spec whose directions cannot be proved is refused."""
     _check_columns(spec, table)
     labels = wording.labels_of(spec)
-    reads = {name: feature_columns(spec, name) for name in spec.features}
+    reads = {
+        name: (answer_column(name),) if given.text else feature_columns(spec, name)
+        for name, given in spec.features.items()
+    }
     features = tuple(_feature(spec, name, labels, reads) for name in spec.features)
     inputs = []
     for column in dict.fromkeys(column for each in features if not each.reads_text for column in each.columns):
@@ -92,6 +96,10 @@ def _check_columns(spec: Spec, table: Table) -> None:
     }.items():
         if reserved and table.has(reserved) and table.resolve(reserved) in spellings:
             raise InputError(f"Column {reserved!r} is {role}, so no feature may read it. Remove it from [features].")
+    answers = [answer_column(name) for name, given in spec.features.items() if given.text]
+    for column in [*answers, TEXT_FLAGS] if answers else ():
+        if table.resolve(column) in spellings:
+            raise InputError(f"{column!r} is filled in from text, so no other feature may read it. Rename one.")
 
 
 def _feature(spec: Spec, name: str, labels: dict[str, str], reads: dict[str, tuple[str, ...]]) -> Feature:
@@ -111,10 +119,13 @@ def _feature(spec: Spec, name: str, labels: dict[str, str], reads: dict[str, tup
         column=None if given.formula is not None else columns[0],
         formula=given.formula,
         lookup=_lookup(given.lookup) if given.lookup else None,
+        asked=given.asked,
         code=given.code,
         group=given.group,
         age=bool(given.age),
-        changeable=not (given.age or given.is_text or given.lookup) if given.changeable is None else given.changeable,
+        changeable=not (given.age or given.is_text or given.lookup or given.text)
+        if given.changeable is None
+        else given.changeable,
         wording=None
         if given.risk == "category"
         else wording.scale_wording(given, label, [] if is_vouched_for else moves_too),

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from pydantic import Field
 
 from aboveboard import tables
 from aboveboard.errors import InputError, suggestion
@@ -93,6 +94,16 @@ def split_sample(spec: Spec, data: Any = None, holdout: Any = None) -> Split:
         split = Split(sample.take(~chosen), sample.take(chosen), rule, source)
     require_both_outcomes(spec, split.fit, source)
     return split
+
+
+class AnsweredSpec(Spec):
+    """A spec with text features, and its applicants with their answers."""
+
+    answered_applicants: Annotated[Any, Field(exclude=True)]
+
+
+def read_applicants(spec: Spec) -> Table:
+    return spec.answered_applicants if isinstance(spec, AnsweredSpec) else read_table(spec, spec.applicants)
 
 
 def read_table(spec: Spec, source: Any) -> Table:

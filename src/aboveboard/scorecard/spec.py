@@ -9,15 +9,23 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from aboveboard.errors import InputError
 from aboveboard.records import Record
+from aboveboard.scorecard.asked import Asked, QuestionType
 from aboveboard.scorecard.card import MAX_BINS, MAX_FEATURES, Limit, Method, Risk, Scale, TargetKind, Thresholds
 
 MAX_SPEC_BYTES = 10_000_000
 
 Value = str | bool | int | float
 Text = Annotated[str, Field(min_length=1, max_length=500)]
-Values = Annotated[
-    tuple[Value, ...], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+_one_or_more = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+Values = Annotated[tuple[Value, ...], _one_or_more]
+Names = Annotated[tuple[Text, ...], _one_or_more, Field(min_length=1)]
+Options = Annotated[
+    dict[str, str],
+    BeforeValidator(lambda given: dict.fromkeys(map(str, given), "") if isinstance(given, list | tuple) else given),
 ]
+AdvisoryPart = Literal["embedding", "words", "style"]
+ReaderName = Text | Path
+"""A reader's or a decoder's folder, or a decoder's name on the hub."""
 
 
 class Target(Record):
@@ -76,6 +84,13 @@ class FeatureSpec(Record):
     column: str | None = None
     formula: str | None = None
     lookup: LookupSpec | None = None
+    text: Names | None = None
+    question: Text | None = None
+    type: QuestionType | None = None
+    options: Options | None = None
+    answer: Names | None = None
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    reader: ReaderName | None = None
     special: tuple[Annotated[SpecialCode, _spelled_out("value")], ...] = ()
     missing_limit: Limit | None = None
     edges: Annotated[tuple[float, ...], Field(max_length=MAX_BINS)] | None = None
@@ -90,8 +105,13 @@ class FeatureSpec(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if sum(source is not None for source in (self.column, self.formula, self.lookup)) > 1:
-            raise ValueError("give only one of `column`, `formula` and `lookup`")
+        if sum(source is not None for source in (self.column, self.formula, self.lookup, self.text)) > 1:
+            raise ValueError("give only one of `column`, `formula`, `lookup` and `text`")
+        if (self.text is None) != (self.question is None):
+            raise ValueError("`text` (the column that is read) and `question` go together; give both")
+        for key in ("special", "age") if self.text else ("type", "options", "answer", "threshold", "reader"):
+            if getattr(self, key):
+                raise ValueError(f"`{key}` is for a feature {'without' if self.text else 'with'} `text`; remove it")
         if self.order and self.risk not in ("rises", "falls"):
             raise ValueError('with `order`, set risk to "rises" or "falls": how it moves from first to last')
         if self.is_text and (self.formula or self.lookup or self.special or self.edges is not None):
@@ -107,6 +127,20 @@ class FeatureSpec(Record):
     @property
     def is_text(self) -> bool:
         return self.risk == "category" or self.order is not None
+
+    @property
+    def asked(self) -> Asked | None:
+        return None
+
+
+class PinnedFeature(FeatureSpec):
+    """A text feature whose reader has been found. No spec's file can state a pin."""
+
+    pin: Asked
+
+    @property
+    def asked(self) -> Asked:
+        return self.pin
 
 
 class ReasonSettings(Record):
@@ -150,6 +184,16 @@ class Fairness(Record):
     estimate: EstimatedRace | None = None
 
 
+class Advisory(Record):
+    """A score from the text as a whole. It has no specific reason to give, so it is never in the card's sum."""
+
+    text: Names
+    encoder: ReaderName | None = None
+    method: Literal["frozen", "lora"] = "frozen"
+    parts: Annotated[tuple[AdvisoryPart, ...], _one_or_more, Field(min_length=1)] = ("embedding", "words", "style")
+    justification: Annotated[str, Field(min_length=1, max_length=2000)] | None = None
+
+
 class Documentation(Record):
     """What only the lender can write. The report shows an absent entry as missing."""
 
@@ -179,6 +223,7 @@ class Spec(Record):
     cutoff: int | None = None
     weight: str | None = None
     size: Literal["full", "compact"] = "full"
+    reader: ReaderName | None = None
     target: Target
     features: Annotated[dict[str, FeatureSpec], Field(min_length=1, max_length=MAX_FEATURES)]
     special_reasons: dict[float, Text] = Field(default_factory=dict)
@@ -186,6 +231,7 @@ class Spec(Record):
     reasons: ReasonSettings = ReasonSettings()
     protected: dict[str, Protected] = Field(default_factory=dict)
     fairness: Fairness = Fairness()
+    advisory: Advisory | None = None
     monitor: Thresholds = Thresholds()
     documentation: Documentation = Documentation()
     reading: Reading = Reading()
@@ -217,7 +263,13 @@ def load_spec(path: str | Path) -> Spec:
     return Spec.model_validate(_anchored(Spec.checked(content, str(path)).model_dump(), path.parent))
 
 
+def _is_folder(parent: Path, name: object) -> bool:
+    return isinstance(name, str) and (parent / name).is_dir()
+
+
 def _anchored(content: Any, folder: Path) -> Any:
     if isinstance(content, dict):
-        return {key: _anchored(value, folder) for key, value in content.items()}
+        models = {key: Path(content[key]) for key in ("reader", "encoder") if _is_folder(folder, content.get(key))}
+        models = models if "features" in content or "text" in content else {}
+        return {key: _anchored(value, folder) for key, value in (content | models).items()}
     return folder / content if isinstance(content, Path) else content

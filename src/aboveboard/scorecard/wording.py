@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from aboveboard.scorecard.asked import Asked
 from aboveboard.scorecard.card import Wording
 from aboveboard.scorecard.spec import FeatureSpec, Spec, SpecialCode
 from aboveboard.tables import level_key
@@ -46,6 +47,9 @@ def scale_wording(feature: FeatureSpec, label: str, held_fixed: Sequence[str]) -
     )
     given = feature.reason
     present = given.present or f"{label} has a value on record, and applicants with none score higher"
+    if asked := feature.asked:
+        low, high = (low, high) if feature.order else _answer_wording(asked)
+        present = given.present or f"Applications that leave {_texts(asked)} blank score higher"
     return Wording(
         low=given.low or given.any or low + ending, high=given.high or given.any or high + ending, present=present
     )
@@ -60,6 +64,8 @@ def levels_reason(feature: FeatureSpec, label: str, keys: Sequence[str], labels:
         if len(labels) <= MOST_LEVELS_NAMED
         else "in a less favorable category"
     )
+    if asked := feature.asked:
+        return feature.reason.any or _read_as(asked, named)
     return feature.reason.any or f"{label} is {named}"
 
 
@@ -70,11 +76,32 @@ def special_reason(spec: Spec, code: SpecialCode, label: str) -> str:
 
 
 def missing_reason(feature: FeatureSpec, label: str) -> str:
+    if feature.asked:
+        return feature.reason.missing or f"No text that we could assess was given in {_texts(feature.asked)}"
     return feature.reason.missing or (f"{label} could not be calculated" if feature.formula else f"{label} is missing")
 
 
 def unseen_reason(label: str) -> str:
     return f"{label} has a value that we could not assess"
+
+
+def _answer_wording(asked: Asked) -> tuple[str, str]:
+    """For a low answer and a high one."""
+    if not asked.counted:
+        return _read_as(asked, "too low"), _read_as(asked, "too high")
+    if asked.type == "yes_no":
+        yes, no = _read_as(asked, '"yes"'), _read_as(asked, '"no"')
+        return (no, yes) if asked.counted == ("yes",) else (yes, no)
+    counted = " or ".join(f'"{key}"' for key in asked.counted)
+    return _read_as(asked, f"other than {counted}"), _read_as(asked, counted)
+
+
+def _read_as(asked: Asked, answer: str) -> str:
+    return f'Our reading of {_texts(asked)} is {answer} on the question "{asked.question}"'
+
+
+def _texts(asked: Asked) -> str:
+    return "the " + " and ".join(words[0].lower() + words[1:] for words in map(_as_words, asked.columns))
 
 
 def _as_words(name: str) -> str:

@@ -41,6 +41,8 @@ class Table:
         self._source, self._content, self._decimal, self._day_first = source, content, decimal, day_first
         self._positions = {name: position for position, name in enumerate(source.names)}
         self._rows: pl.Series | None = None
+        self.added: dict[str, Column] = {}
+        """The columns that `with_columns` put in, as against those that came with the file."""
         # Shared with every selection of rows, so that a cell reads the same in each.
         self._loaded: dict[str, Column] = {}
         self._marks_shown: dict[str | None, frozenset[Mark]] = {}
@@ -71,6 +73,16 @@ class Table:
         selection.height = len(selection._rows)
         return selection
 
+    def with_columns(self, columns: Iterable[pl.Series]) -> Table:
+        """These columns as well, each hiding any of its name."""
+        wider = copy.copy(self)
+        wider.added = dict(self.added)
+        for cells in columns:
+            placed = cells if self._rows is None else cells.clear(self._source.height).scatter(self._rows, cells)
+            wider.added[cells.name] = Column(placed)
+        wider.names = list(dict.fromkeys([*self.names, *wider.added]))
+        return wider
+
     def place(self, row: int, column: str | None = None) -> str:
         """Where a user finds a row or a cell, such as "loans.csv, line 7, column 'income'"."""
         row = int(row) if self._rows is None else self._rows[int(row)]
@@ -82,9 +94,9 @@ class Table:
         """The SHA-256 of the file's bytes, or of the names and cells of the whole frame."""
         if self._content is not None:
             return hashlib.sha256(self._content).hexdigest()
-        digest = hashlib.sha256(json.dumps([self.names, self._source.height]).encode())
-        for name in self.names:
-            texts = as_text(self._whole(name).cells)
+        digest = hashlib.sha256(json.dumps([self._source.names, self._source.height]).encode())
+        for name in self._source.names:
+            texts = as_text(self._given(name).cells)
             digest.update(texts.str.len_bytes().cast(pl.Int64).fill_null(-1).to_numpy().astype("<i8").tobytes())
             digest.update(texts.str.join("").item().encode())
         return digest.hexdigest()
@@ -153,7 +165,7 @@ class Table:
         return NonNumbers(counts["text"].to_list(), len(texts))
 
     def _matches(self, name: str) -> list[str]:
-        if (name := name.strip()) in self._positions:
+        if (name := name.strip()) in self._positions or name in self.added:
             return [name]
         return [other for other in self.names if folded(other) == folded(name)]
 
@@ -167,6 +179,9 @@ class Table:
 
     def _whole(self, name: str) -> Column:
         name = self.resolve(name)
+        return self.added.get(name) or self._given(name)
+
+    def _given(self, name: str) -> Column:
         if name not in self._loaded:
             self._loaded[name] = self._source.load(self._positions[name])
         return self._loaded[name]

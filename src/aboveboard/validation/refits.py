@@ -52,6 +52,11 @@ def out_of_fold_log_odds(spec: Spec, sample: Sample, fitted: Fit, folds: NDArray
     return log_odds
 
 
+def scores_under(spec: Spec, split: Split, fitted: Fit) -> Floats:
+    """The hold-out's scores by another spec's card, fitted on all the same rows."""
+    return scores_of(_refit(spec, split.fit, fitted), split.holdout).astype(np.float64)
+
+
 def fit_variant(spec: Spec, changed_spec: Spec, split: Split, fitted: Fit) -> Variant:
     sample, held = capped(split.fit, REFIT_ROWS), split.holdout
     original = fitted.scorecard if sample is split.fit else _refit(spec, sample, fitted)

@@ -27,6 +27,8 @@ from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec, load_spec
 from aboveboard.validation.discrimination import auc, paired_auc_difference
 from aboveboard.validation.samples import holdout_weights, scores_of
+from aboveboard.workflows.loading import able_to_read
+from aboveboard.workflows.text_features import development_answering
 from aboveboard.workflows.train import pass_gate
 
 RECORD = "alternatives.json"
@@ -68,7 +70,7 @@ def find_alternatives(
     spec = spec if isinstance(spec, Spec) else load_spec(spec)
     if not names_groups(spec):
         raise InputError("The spec names no protected attribute, so there is no gap to narrow. Add [protected.NAME].")
-    split, gate = pass_gate(spec, data, holdout, progress)
+    split, gate = pass_gate(spec, data, holdout, progress, development_answering(progress))
     comparison = _Comparison(spec, split, approval_rate)
     search = Search(gate, split.fit, approval_rate, auc, progress)
     if all(each.too_few for each in search.base.ratios):
@@ -94,7 +96,9 @@ def find_alternatives(
         candidates=tuple(each for each in tried if each.name),
         not_kept=tuple(each for each in tried if not each.name),
     )
-    return Alternatives(record, {name: trial.scorecard for trial, name in names.items() if trial.scorecard})
+    return Alternatives(
+        record, {name: able_to_read(trial.scorecard) for trial, name in names.items() if trial.scorecard}
+    )
 
 
 def earlier_cards(folder: Path) -> set[Path]:

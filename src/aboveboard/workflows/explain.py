@@ -7,11 +7,13 @@ from typing import Any
 
 from aboveboard import tables
 from aboveboard.errors import InputError
+from aboveboard.scorecard.asked import text_columns
 from aboveboard.scorecard.breakdown import Breakdown
 from aboveboard.scorecard.card import Method
 from aboveboard.scorecard.recourse import Recourse, as_input
-from aboveboard.scorecard.scorer import Scorecard, load
+from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.tables import Table
+from aboveboard.workflows.loading import load
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,20 @@ def explain_applicant(
 ) -> Explanation:
     scorecard = load(model)
     table = tables.read(file, columns=scorecard.columns, **reading)
-    table.require(scorecard.tables.columns)
-    id_column, cutoff = scorecard.card.id_column, scorecard.card.cutoff
-    has_ids = id_column is not None and table.has(id_column)
-    ids = table.text(str(id_column)).to_list() if has_ids else [str(at + 1) for at in range(table.height)]
-    at = _position(table, ids, id, row)
+    table.require(scorecard.tables.given_columns)
+    cutoff, (at, name) = scorecard.card.cutoff, chosen_row(table, scorecard.card.id_column, id, row)
     applicant = _applicant(scorecard, table, at)
     has_target = target is not None or cutoff is not None or changeable is not None
     recourse = scorecard.recourse(applicant, target, changeable=changeable) if has_target else None
-    return Explanation(
-        ids[at] or "", at + 1, cutoff, scorecard.breakdown(applicant, method=method), recourse, table.notes
-    )
+    return Explanation(name, at + 1, cutoff, scorecard.breakdown(applicant, method=method), recourse, table.notes)
+
+
+def chosen_row(table: Table, id_column: str | None, id: str | None, row: int | None) -> tuple[int, str]:
+    """Its place and its id."""
+    has_ids = id_column is not None and table.has(id_column)
+    ids = table.text(str(id_column)).to_list() if has_ids else [str(at + 1) for at in range(table.height)]
+    at = _position(table, ids, id, row)
+    return at, ids[at] or ""
 
 
 def _position(table: Table, ids: list[str | None], id: str | None, row: int | None) -> int:
@@ -76,8 +81,10 @@ def _position(table: Table, ids: list[str | None], id: str | None, row: int | No
 def _applicant(scorecard: Scorecard, table: Table, at: int) -> dict[str, object]:
     """Each cell as `score` reads it, with the whole file as evidence for its decimal mark."""
     one, applicant = table.take([at]), dict[str, object]()
-    for column in scorecard.tables.columns:
-        if number := next((each for each in scorecard.tables.inputs if each.name == column), None):
+    for column in scorecard.tables.given_columns:
+        if column in text_columns(scorecard.tables.questions):
+            applicant[column] = one.text(column)[0]
+        elif number := next((each for each in scorecard.tables.inputs if each.name == column), None):
             applicant[column] = as_input(number, float(one.numbers(column, number.style)[0]))
         else:
             levels = one.levels(column)

@@ -47,4 +47,6 @@ def _remarks(scorecard: Scorecard) -> list[str]:
         for number in scorecard.tables.inputs
         if number.style and number.style.percent == "written"
     ]
+    if answers := ", ".join(map(repr, scorecard.tables.questions)):
+        remarks.append(f"No export reads text. It takes the answers as {answers}, which `score --answers` writes.")
     return remarks + scorecard.card.calibration.cautions

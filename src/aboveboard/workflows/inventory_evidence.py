@@ -81,8 +81,10 @@ def lineage(scorecard: Scorecard, report: Report) -> dict[str, Any]:
 
 def use(scorecard: Scorecard) -> dict[str, str]:
     card = scorecard.card
+    readers = {f"{asked.reader.name} (sha256:{asked.reader.hash})" for asked in card.tables.questions.values()}
     return {
-        "inputs": ", ".join(card.tables.columns),
+        "inputs": ", ".join(card.tables.given_columns),
+        **({"readers": ", ".join(sorted(readers))} if readers else {}),
         "outputs": f"a score, its reasons, and a pd calibrated to the {card.calibration.basis}",
         "alerts_at": ", ".join(f"{name} {value:g}" for name, value in card.thresholds),
     }

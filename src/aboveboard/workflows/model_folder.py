@@ -33,13 +33,17 @@ class Written:
 def write_model(training: Training, folder: Path, report: bool, progress: Progress = silent) -> Written:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the model.")
-    for name in (storage.FILE_NAME, *REPORT_FILES * report):
+    advisory = training.advice.files if training.advice else {}
+    for name in (storage.FILE_NAME, *advisory, *REPORT_FILES * report):
         refuse_overwriting(folder / name, input_paths(training))
     card_file, card_text = folder / storage.FILE_NAME, storage.to_json(training.scorecard.card)
+    beside = {folder / name: content for name, content in advisory.items()}
     if not report:
         with replacing(card_file) as draft:
             draft.write_bytes(card_text.encode())
-            return Written([card_file], remove_stale_report(folder, training.scorecard), None)
+            removed = remove_stale_report(folder, training.scorecard)
+            write_files(beside)
+            return Written([card_file, *beside], removed, None)
     from aboveboard.reports.model.contents import model_report
     from aboveboard.reports.rendering import to_html, to_pdf
     from aboveboard.workflows.report.gathering import gather
@@ -48,7 +52,7 @@ def write_model(training: Training, folder: Path, report: bool, progress: Progre
     progress("Writing the report")
     document = model_report(facts)
     forms: list[str | bytes] = [card_text, to_html(document), to_pdf(document), facts.as_json()]
-    contents = dict(zip([card_file, *(folder / name for name in REPORT_FILES)], forms, strict=True))
+    contents = dict(zip([card_file, *(folder / name for name in REPORT_FILES)], forms, strict=True)) | beside
     write_files(contents)
     return Written(list(contents), [], facts)
 

@@ -14,7 +14,7 @@ from aboveboard.errors import InputError
 from aboveboard.fairness import groups
 from aboveboard.scorecard.card import Card, Thresholds
 from aboveboard.scorecard.sample import read_outcomes, read_weights
-from aboveboard.scorecard.scorer import Scorecard, load
+from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Protected, Spec, Value, load_spec
 from aboveboard.tables import Table
 from aboveboard.validation.monitoring.alerts import Signal, tested
@@ -22,6 +22,7 @@ from aboveboard.validation.monitoring.batch import Batch, KnownOutcomes
 from aboveboard.validation.monitoring.results import Alert, Survey
 from aboveboard.validation.monitoring.survey import survey
 from aboveboard.validation.stability import BANDS, band_edges, periods_of
+from aboveboard.workflows.loading import load
 
 if TYPE_CHECKING:
     from aboveboard.fairness.disparity import Comparison
@@ -77,7 +78,7 @@ def monitor(
     scorecard = model if isinstance(model, Scorecard) else load(model)
     card = scorecard.card
     others = [card.date_column, card.outcome.column, card.outcome.bad_date, weight or card.weight_column, *references]
-    columns = [*card.tables.columns, *filter(None, others), *(groups.attribute_columns(spec) if spec else ())]
+    columns = [*card.tables.given_columns, *filter(None, others), *(groups.attribute_columns(spec) if spec else ())]
     table = tables.read(data, columns=columns, **reading)
     notes = list(table.notes)
     if not weight and card.weight_column and table.has(card.weight_column):

@@ -12,11 +12,14 @@ import tomli_w
 from aboveboard.errors import InputError
 from aboveboard.files import write_files
 from aboveboard.ledger import RELEASE, Description, Ledger, NotFoundError, content_hash
+from aboveboard.narratives.advisory.files import ADVISORY_FILES, advisory_files
 from aboveboard.notices import Settings
 from aboveboard.notices import templates as checked_templates
 from aboveboard.policy import Decider, Policy, load_policy, parse_policy
 from aboveboard.scorecard import storage
-from aboveboard.scorecard.scorer import Scorecard, load
+from aboveboard.scorecard.scorer import Scorecard
+from aboveboard.tables.source import folded
+from aboveboard.workflows.loading import answering_for, load
 
 POLICY_FILE = "policy.toml"
 MODEL_FOLDER = "model"
@@ -41,6 +44,14 @@ class Source(NamedTuple):
     policy_text: str
     model_file: Path
     parts: tuple[Part, Part, Part]
+
+
+class Deciding(NamedTuple):
+    """`advisory` are the files of the advisory score, if the policy uses it."""
+
+    scorecard: Scorecard
+    decider: Decider
+    advisory: dict[str, bytes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +81,7 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
     path = Path(policy_path)
     policy, text = load_policy(path), path.read_text(encoding="utf-8-sig")
     model = Path(model or policy.model_path(path))
-    scorecard, settings = load(model), _settings(policy, str(path))
+    (scorecard, decider, advisory), settings = decider_of(model, policy, str(path)), _settings(policy, str(path))
     templates = checked_templates(settings, path.parent)
     model_file = model / storage.FILE_NAME if model.is_dir() else model
     # From the file, not from the loaded card, so that a field which a later version adds changes no hash.
@@ -79,21 +90,42 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
     rules = Part(Description(kind="policy", name=policy.name), {POLICY_FILE: _placed(text, None).encode()})
     whole = Part(
         Description(kind=RELEASE, name=policy.name, product=policy.product, dependencies=(card.hash, rules.hash)),
-        {f"{TEMPLATES}/{name}": wording.encode() for name, wording in templates.items()},
+        {f"{TEMPLATES}/{name}": wording.encode() for name, wording in templates.items()} | advisory,
     )
     source = Source(path, text, model_file, (card, rules, whole))
-    return Release(whole.hash, scorecard, policy, settings, templates, Decider(scorecard, policy, str(path)), source)
+    return Release(whole.hash, scorecard, policy, settings, templates, decider, source)
+
+
+def decider_of(model: Path, policy: Policy, origin: str) -> Deciding:
+    scorecard, folder = load(model), model if model.is_dir() else model.parent
+    files = advisory_files(folder) if policy.advisory else {}
+    return Deciding(scorecard, _decider(scorecard, policy, origin, files, folder), files)
+
+
+def _decider(scorecard: Scorecard, policy: Policy, origin: str, files: dict[str, bytes], folder: Path) -> Decider:
+    if not policy.advisory:
+        return Decider(scorecard, policy, origin)
+    from aboveboard.narratives.advisory.adviser import Adviser
+
+    adviser = Adviser(files, folder, scorecard.hash)
+    if adviser.score.barred:
+        raise InputError(
+            f"{origin}: the advisory score may not refer a case. {adviser.score.barred} Remove [advisory]."
+        )
+    if protected := set(map(folded, adviser.columns)) & set(map(folded, policy.application.protected)):
+        raise InputError(f"{origin}: the advisory score reads {min(protected)!r}, which is protected. Train it again.")
+    return Decider(scorecard, policy, origin, adviser)
 
 
 def load_release(ledger: Ledger, release_hash: str) -> Release:
     """From the files that the ledger keeps, each checked against its hash. A retired release loads too."""
     files, origin = _kept(ledger, release_hash), f"The release {release_hash}"
-    scorecard = Scorecard(storage.parse_unchecked(files.pop(storage.FILE_NAME), origin)[0], origin)
+    scorecard = Scorecard(storage.parse_unchecked(files.pop(storage.FILE_NAME), origin)[0], origin, answering_for(None))
     policy = parse_policy(files.pop(POLICY_FILE).decode(), origin)
+    advisory = {name: files.pop(name) for name in ADVISORY_FILES if name in files}
     templates = {name.removeprefix(f"{TEMPLATES}/"): wording.decode() for name, wording in files.items()}
-    return Release(
-        release_hash, scorecard, policy, _settings(policy, origin), templates, Decider(scorecard, policy, origin)
-    )
+    decider = _decider(scorecard, policy, origin, advisory, Path())
+    return Release(release_hash, scorecard, policy, _settings(policy, origin), templates, decider)
 
 
 def export_release(ledger: Ledger, release_hash: str, folder: Path) -> Path:
@@ -101,7 +133,8 @@ def export_release(ledger: Ledger, release_hash: str, folder: Path) -> Path:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already. Name a new or empty folder.")
     files = _kept(ledger, release_hash)
-    files[f"{MODEL_FOLDER}/{storage.FILE_NAME}"] = files.pop(storage.FILE_NAME)
+    for name in files.keys() & {storage.FILE_NAME, *ADVISORY_FILES}:
+        files[f"{MODEL_FOLDER}/{name}"] = files.pop(name)
     files[POLICY_FILE] = _placed(files[POLICY_FILE].decode(), TEMPLATES).encode()
     write_files({folder / name: content for name, content in files.items()})
     return folder / POLICY_FILE

@@ -115,7 +115,8 @@ def _changed_decisions(ledger: Ledger, release: Release, cases: Sequence[Case]) 
         misread = (
             f"inputs.{name}"
             for name, value in record.inputs.items()
-            if not _reads_as(record.raw.get(name), value, percents.get(name, "unknown"))
+            if name not in release.decider.inputs.filled
+            and not _reads_as(record.raw.get(name), value, percents.get(name, "unknown"))
         )
         yield Difference(case.entry, (*misread, *_changed(record.verdict, verdict, case)))
 

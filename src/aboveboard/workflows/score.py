@@ -6,8 +6,9 @@ from typing import Any
 
 from aboveboard import tables
 from aboveboard.files import refuse_overwriting
+from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.card import Method
-from aboveboard.scorecard.scorer import load
+from aboveboard.workflows.loading import ReaderFolders, load_for_files
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,25 @@ class ScoredFile:
 
 
 def score_file(
-    model: Path, file: Path, output: Path, *, reasons: int, method: Method | None, **reading: Any
+    model: Path,
+    file: Path,
+    output: Path,
+    *,
+    reasons: int,
+    method: Method | None,
+    answers: bool = False,
+    reader: ReaderFolders = None,
+    progress: Progress = silent,
+    **reading: Any,
 ) -> ScoredFile:
     tables.check_writable(output)
     refuse_overwriting(output, [file])
-    scorecard = load(model)
+    scorecard = load_for_files(model, reader, progress)
     card = scorecard.card
     table = tables.read(file, columns=scorecard.columns, **reading)
+    table = scorecard.answered(table)
     scores = scorecard.score(table, reasons=reasons, method=method)
+    scores = scores.with_columns(map(table.raw, scorecard.tables.questions if answers else ()))
     tables.write(scores, output)
     remarks = list(table.notes)
     if card.id_column and not table.has(card.id_column):

@@ -17,8 +17,10 @@ from aboveboard.scorecard.points_table.changes import TableChange, table_changes
 from aboveboard.scorecard.points_table.importing import narrowed, tables_from
 from aboveboard.scorecard.points_table.rows import points_frame, read_sheet
 from aboveboard.scorecard.sample import Split, split_sample
-from aboveboard.scorecard.scorer import Scorecard, load
+from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import Spec, load_spec
+from aboveboard.workflows.loading import answering_for, load
+from aboveboard.workflows.text_features import development_answering, with_answers, with_text_read
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ def recalibrate_card(model: Path, loans: Loans, output: Path, note: str | None =
     parent = load(model)
     spec = reading_spec(load_spec(loans.spec), parent)
     split = split_sample(spec, loans.data, loans.holdout)
+    spec, split = with_answers(spec, split, parent.tables.questions, answering_for(model, on_disk=True))
     version = Version(origin="recalibrated", parent=parent.hash, note=note)
     card = assemble(spec, parent.tables, split.fit, version=version, refit_slope=True)
     return _saved(Scorecard(card, "The recalibrated card"), parent, split, [], output)
@@ -79,7 +82,7 @@ def recalibrate_card(model: Path, loans: Loans, output: Path, note: str | None =
 
 def reading_spec(spec: Spec, *scorecards: Scorecard) -> Spec:
     """The spec with the cards' columns in place of its features, so that loans need hold only what the cards read."""
-    columns = [column for each in scorecards for column in each.tables.columns]
+    columns = [column for each in scorecards for column in each.tables.given_columns]
     return spec.replace(features={column: {"risk": "free"} for column in columns})
 
 
@@ -90,7 +93,7 @@ def _from_points(
     sheet = read_sheet(points, spec, **reading)
     spec, dropped = narrowed(spec, sheet)
     spec = screen(spec)
-    split = split_sample(spec, loans.data, loans.holdout)
+    spec, split = with_text_read(spec, split_sample(spec, loans.data, loans.holdout), development_answering())
     gate = ProxyGate(spec, split.fit)
     tables, remarks = tables_from(sheet, spec, split.fit, reading.get("decimal"))
     card = assemble(spec, tables, split.fit, version=version, refit_slope=True)

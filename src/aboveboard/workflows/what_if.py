@@ -15,15 +15,13 @@ from aboveboard.fairness.groups import Attribute
 from aboveboard.ledger import OUTCOMES, Case, Ledger
 from aboveboard.ledger.lifecycle import OFFERS
 from aboveboard.policy import Decider, Verdict
-from aboveboard.policy.decider import take
 from aboveboard.progress import Progress, silent
-from aboveboard.scorecard.scorer import load
 from aboveboard.workflows.decide.record import DecisionRecord
 from aboveboard.workflows.inventory import find_item, names_a_file
 from aboveboard.workflows.inventory_evidence import measures_loss
 from aboveboard.workflows.monitor_ledger import BOOKED
 from aboveboard.workflows.past import Grouping, Joined, Scope, in_batches
-from aboveboard.workflows.release import assemble_release, load_release
+from aboveboard.workflows.release import assemble_release, decider_of, load_release
 from aboveboard.workflows.what_if_inputs import KeptCells
 
 DEFAULT_LGD = 0.45
@@ -94,7 +92,7 @@ def candidate(ledger: Ledger, policy: str, model: Path | None = None) -> tuple[D
         release = assemble_release(policy, model)
         return release.decider, release.paths
     release = load_release(ledger, find_item(ledger, policy).hash)
-    return (Decider(load(model), release.policy, policy), [model]) if model else (release.decider, [])
+    return (decider_of(model, release.policy, policy).decider, [model]) if model else (release.decider, [])
 
 
 def what_if(
@@ -175,7 +173,7 @@ def _batch(
     columns = decider.inputs.read(cells)
     fine = [row for row in range(len(cases)) if row not in cells.problems]
     verdicts, has_pd = (
-        dict(zip(fine, decider.judge(take(columns, fine)), strict=True)),
+        dict(zip(fine, decider.judge(decider.with_text_read(cells, columns, fine)), strict=True)),
         measures_loss(decider.scorecard),
     )
     rows = [

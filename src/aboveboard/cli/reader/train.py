@@ -10,6 +10,12 @@ if TYPE_CHECKING:
     from aboveboard.workflows.reading.train import Taught
 
 Rights = Annotated[str, typer.Option(metavar="TEXT", help="Your right to use these items, for the model card.")]
+BaseModel = Annotated[str | None, typer.Option(metavar="MODEL", help="The model's folder or name on the hub.")]
+Method = Annotated[
+    Literal["frozen", "lora", "qlora", "full"] | None, typer.Option(help="How much of the base to change.")
+]
+Epochs = Annotated[float | None, typer.Option(metavar="N", help="Passes over the items.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="For the split, the order and the first weights.")]
 
 
 def train(
@@ -19,17 +25,15 @@ def train(
     backend: Annotated[
         Literal["encoder", "decoder", "matcher"] | None, typer.Option(help="The kind of reader.")
     ] = None,
-    base: Annotated[str | None, typer.Option(metavar="MODEL", help="The model's folder or name on the hub.")] = None,
-    method: Annotated[
-        Literal["frozen", "lora", "qlora", "full"] | None, typer.Option(help="How much of the base to change.")
-    ] = None,
+    base: BaseModel = None,
+    method: Method = None,
     rank: Annotated[int, typer.Option(metavar="N", help="Of the LoRA adapter.")] = 16,
     slots: Annotated[
         bool | None, typer.Option("--slots/--no-slots", help="Learn a token for each question.", show_default=False)
     ] = None,
-    epochs: Annotated[float | None, typer.Option(metavar="N", help="Passes over the items.")] = None,
+    epochs: Epochs = None,
     learning_rate: Annotated[float | None, typer.Option(metavar="RATE", help="At its peak.")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="For the split, the order and the first weights.")] = 0,
+    seed: Seed = 0,
     rights: Rights = "not stated",
     columns: text.Columns = None,
     sheet: options.Sheet = None,
@@ -59,7 +63,7 @@ def train(
             learning_rate=learning_rate,
             seed=seed,
         )
-    _report(taught, as_json)
+    report(taught, as_json)
 
 
 def calibrate(
@@ -93,10 +97,10 @@ def calibrate(
             rights=rights,
             progress=progress,
         )
-    _report(taught, as_json)
+    report(taught, as_json)
 
 
-def _report(taught: Taught, as_json: bool) -> None:
+def report(taught: Taught, as_json: bool) -> None:
     from aboveboard.reports.formats import count, number, percent
 
     card = taught.card

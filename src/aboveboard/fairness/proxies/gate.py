@@ -1,5 +1,6 @@
 """The proxy gate: inputs are judged before the fit, and pairs after it, on the fitted rows alone."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,15 +11,15 @@ from aboveboard.errors import InputError
 from aboveboard.fairness import screening
 from aboveboard.fairness.disparity import SMALLEST_GROUP
 from aboveboard.fairness.groups import Attribute, Floats, attributes_of
-from aboveboard.fairness.proxies.auc import Contrast, shuffled_ranks
-from aboveboard.fairness.proxies.cells import Cells, Codes, input_cells, pair_cells
+from aboveboard.fairness.proxies.auc import Contrast, Probe, shuffled_ranks
+from aboveboard.fairness.proxies.cells import Cells, Codes, input_cells, number_cells, pair_cells
 from aboveboard.fairness.proxies.findings import cause_of, findings_of, summary_of
 from aboveboard.fairness.proxies.record import Comparison, Gate, Measured, Separation, Verdict, WithinGroup
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.fitting.descent import Tilt
 from aboveboard.scorecard.sample import Sample
 from aboveboard.scorecard.scorer import Scorecard
-from aboveboard.scorecard.spec import Spec
+from aboveboard.scorecard.spec import FeatureSpec, Spec
 from aboveboard.scorecard.training import Fit, fit
 
 FITS_WITH_PAIRS = 3
@@ -36,7 +37,7 @@ class ProxyGate:
     """Made from a spec that has passed `screening.screen`. `self.spec` is that spec without its proxies."""
 
     def __init__(self, spec: Spec, sample: Sample) -> None:
-        self._given, self._sample = spec, sample
+        self.given, self._sample = spec, sample
         self.attributes = attributes_of(spec, sample.table)
         self._cells = input_cells(spec, sample.table) if self.attributes else {}
         screening.require_ages_in_years(spec, sample.table)
@@ -81,7 +82,7 @@ class ProxyGate:
                 )
 
     def record(self, gated: Gated) -> Gate:
-        spec, limits = self._given, self._given.fairness
+        spec, limits = self.given, self.given.fairness
         comparisons = tuple(comparison for comparison, _ in self._contrasts)
         gate = Gate(
             tested=any(not each.too_few for each in comparisons),
@@ -95,6 +96,15 @@ class ProxyGate:
             together=self._together(gated.fit) if self.attributes else None,
         )
         return replace(gate, summary=summary_of(gate), findings=findings_of(gate, spec, gated.fit.scorecard.tables))
+
+    def judge_probe(self, name: str, probe: Probe, among: Codes) -> Measured:
+        """For numbers made of text, which the rows `among` have. The probe is given places in `among`."""
+        return self._judge_among(name, among, lambda contrast: contrast.probed_auc(probe))
+
+    def judge_score(self, name: str, scores: Floats, among: Codes) -> Measured:
+        """For a score that is no input of the card, with a value for each of the rows `among`."""
+        cells = number_cells(scores, FeatureSpec(risk="free"))
+        return self._judge_among(name, among, lambda contrast: contrast.auc(cells))
 
     def terms(self, scorecard: Scorecard) -> dict[tuple[str, ...], Codes]:
         """Each row's cell in every input and pair of a card."""
@@ -120,12 +130,21 @@ class ProxyGate:
         names = attribute.name, group, attribute.reference
         return Comparison(*names, *sizes, attribute.unknown, attribute.estimated, too_few), contrast
 
+    def _judge_among(self, name: str, among: Codes, auc_of: Callable[[Contrast], float | None]) -> Measured:
+        weight, separations = self._sample.weight[among], []
+        for attribute in (each.take(among) for each in self.attributes):
+            for group in attribute.others:
+                own, reference = attribute.membership(group), attribute.membership(attribute.reference)
+                contrast = Contrast(own * weight, reference * weight, self._ranks[among])
+                separations.append(Separation(attribute.name, group, auc_of(contrast), round(contrast.chance, 4)))
+        return Measured(name, (), *self._verdict(separations), tuple(separations))
+
     def _judge_pairs(self, scorecard: Scorecard) -> list[Measured]:
         found = pair_cells(scorecard, self._sample.table) if self.attributes else {}
         return [self._judge(pair, cells) for pair, cells in found.items()]
 
     def _judge(self, features: tuple[str, ...], cells: Cells) -> Measured:
-        spec = self._given
+        spec = self.given
         separations = [
             Separation(each.attribute, each.group, contrast.auc(cells), round(contrast.chance, 4))
             for each, contrast in self._contrasts
@@ -143,7 +162,7 @@ class ProxyGate:
 
     def _verdict(self, separations: list[Separation]) -> tuple[Verdict, Separation | None]:
         """Only an AUC that luck cannot explain counts against an input."""
-        limits = self._given.fairness
+        limits = self.given.fairness
         ranked = sorted((each for each in separations if each.auc is not None), key=lambda each: -(each.auc or 0))
         real = next((each for each in ranked if (each.auc or 0) >= each.chance), None)
         if real and real.auc and real.auc >= min(limits.finding_auc, limits.proxy_auc):
@@ -176,7 +195,7 @@ class ProxyGate:
     def _together(self, fitted: Fit) -> Measured:
         names, terms, separations = tuple(self.spec.features), self.terms(fitted.scorecard), []
         for each, contrast in self._contrasts:
-            ages = {name for name in names if screening.is_scored_age(self._given, name, each.attribute)}
+            ages = {name for name in names if screening.is_scored_age(self.given, name, each.attribute)}
             auc = contrast.joint_auc([codes for features, codes in terms.items() if ages.isdisjoint(features)])
             # Together the inputs show at least what the best one does, though the joint estimate is noisier.
             alone = (

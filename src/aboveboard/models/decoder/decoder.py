@@ -43,13 +43,16 @@ class Decoder:
         self._adapters.setdefault(digest.hexdigest(), adapter.placed(self.network.device, self.network.dtype))
         return digest.hexdigest()
 
+    def adapter(self, name: str | None) -> Adapter | None:
+        if name is not None and name not in self._adapters:
+            raise InputError(f"No adapter is named {name!r}. Use the name that `add_adapter` returned.")
+        return self._adapters.get(name or "")
+
     @torch.inference_mode()
     def logits(self, trees: Sequence[Tree], adapter: str | None = None) -> list[list[NDArray[np.float32]]]:
         """For each tree and each of its forks, the candidates' logits."""
-        if adapter is not None and adapter not in self._adapters:
-            raise InputError(f"No adapter is named {adapter!r}. Use the name that `add_adapter` returned.")
         try:
-            found = self.tensors(trees, self._adapters[adapter] if adapter else None)
+            found = self.tensors(trees, self.adapter(adapter))
         except torch.OutOfMemoryError:
             raise InputError("Reading ran out of the GPU's memory. Free some, or choose a smaller model.") from None
         flat = torch.cat([fork for tree in found for fork in tree]).cpu().numpy() if found else np.zeros(0, np.float32)

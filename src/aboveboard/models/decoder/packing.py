@@ -58,6 +58,14 @@ def allow_packing(model: PreTrainedModel) -> None:
     model.set_attn_implementation(name)
 
 
+@torch.inference_mode()
+def last_attention(network: Network, tokens: Tokens, adapter: Adapter | None) -> Tensor | None:
+    """Where the last token looks in the last layer, by token, averaged over the heads. None if nothing attends."""
+    seen: list[Tensor] = []
+    network.run([tokens], [], adapter, last_attention=seen, use_cache=False)
+    return seen[-1] if seen else None
+
+
 def _one_pass(network: Network, trees: Sequence[Tree], adapter: Adapter | None) -> list[Tensor]:
     tokens: list[int] = []
     depths: list[int] = []
@@ -130,11 +138,16 @@ def _attend(
     value: Tensor,
     attention_mask: Tensor | None,
     blocks: Sequence[Block] | None = None,
+    last_attention: list[Tensor] | None = None,
     **settings: Any,
 ) -> tuple[Tensor, Tensor | None]:
     # Each family keeps its eager attention, with its soft caps and sinks, beside its layers.
     family = sys.modules[type(module).__module__]
     attention = family.eager_attention_forward if inner == "eager" else AttentionInterface()[inner]
+    if last_attention is not None:
+        row = None if attention_mask is None or attention_mask.dtype == torch.bool else attention_mask[:, :, -1:]
+        _, weights = family.eager_attention_forward(module, query[:, :, -1:], key, value, row, **settings)
+        last_attention.append(weights[0, :, 0].mean(dim=0))
     if blocks is None:
         attended, weights = attention(module, query, key, value, attention_mask, **settings)
         return attended, weights

@@ -39,6 +39,9 @@ class Vocabulary:
         encodings = self._tokenizer.encode_batch(list(texts), add_special_tokens=False)
         return [self._without_control(text, encoding) for text, encoding in zip(texts, encodings, strict=True)]
 
+    def names(self, tokens: Tokens) -> list[str]:
+        return list(self._tokenizer.decode_batch([[token] for token in tokens]))
+
     def following(self, before: str, text: str) -> Tokens:
         """The ids that `text` has after `before`. Alone, it might gain a leading space or split differently."""
         start, whole = self.encode([before, before + text])

@@ -45,5 +45,8 @@ class PhobertVocabulary:
         pieces = (self._tokenizer.tokenize(segmented(text), split_special_tokens=True) for text in texts)
         return [self._tokenizer.convert_tokens_to_ids(each) for each in pieces]
 
+    def name(self, token: int) -> str:
+        return str(self._tokenizer.convert_ids_to_tokens(token))
+
     def save(self, folder: Path) -> None:
         self._tokenizer.save_pretrained(folder)

@@ -32,6 +32,14 @@ class Tokens:
         # An empty text needs one token to pool, even if the tokenizer adds none.
         return [[self._opening + part + self._closing or [0] for part in text] for text in parts]
 
+    def opening_of(self, text: str, most: int) -> tuple[Window, slice]:
+        """A window of the text's first tokens, and where in it they are."""
+        ids = self._ids([text])[0][: min(most, self.window)]
+        return self._opening + ids + self._closing, slice(len(self._opening), len(self._opening) + len(ids))
+
+    def names(self, ids: Sequence[int]) -> list[str]:
+        return list(map(self._vocabulary.name, ids))
+
     def save(self, folder: Path) -> None:
         self._vocabulary.save(folder)
 
@@ -58,6 +66,9 @@ class _Vocabulary:
 
     def ids(self, texts: list[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+
+    def name(self, token: int) -> str:
+        return str(self._tokenizer.decode([token], skip_special_tokens=False))
 
     def save(self, folder: Path) -> None:
         self._tokenizer.save(str(folder / "tokenizer.json"))

@@ -13,6 +13,9 @@ from aboveboard.models.encoder.weights import PEFT_PREFIX
 from aboveboard.models.hardware import machine
 from aboveboard.models.source import Pin
 
+LORA_RATE = 1e-3
+TOKENS_IN_A_STEP = {"cpu": 4096, "cuda": 16_384}
+
 
 class Learner:
     """With a `rank` only an adapter learns. Word vectors never do: most would be seen once or not at all."""

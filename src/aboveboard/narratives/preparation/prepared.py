@@ -1,34 +1,31 @@
 """An applicant's text, made fit for a model to read."""
 
-import html
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aboveboard.narratives.preparation.cleaning import cleaned
+from aboveboard.narratives.preparation.instructions import addresses_a_model, without_instructions
+from aboveboard.narratives.preparation.masking import masked
 
 VERSION = 1
-
-_STAMP = re.compile(r"(?:Borrower|\d+) added on \d\d/\d\d/\d\d >|<[^<>]{1,200}>")
-_PAIRS = {"he": "she", "his": "her", "husband": "wife", "man": "woman"}
-_OTHER = _PAIRS | {b: a for a, b in _PAIRS.items()}
-_GENDERED = re.compile(rf"\b(?:{'|'.join(_OTHER)})\b", re.IGNORECASE)
+"""Cards and advisory scores store this. A change to any list or rule here alters their inputs, and needs a new one."""
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
+    """`set_aside` are passages that address the model. `masked` counts what was hidden, by kind."""
+
     text: str
-    set_aside: tuple[str, ...] = ()
-    masked: Mapping[str, int] = field(default_factory=dict)
+    set_aside: tuple[str, ...]
+    masked: Mapping[str, int]
 
 
 def prepare(texts: Sequence[str | None], *, mask: bool = True) -> list[Prepared]:
-    prepared = []
-    for raw in texts:
-        text = " ".join(_STAMP.sub(" ", unicodedata.normalize("NFKC", html.unescape(raw or ""))).split())
-        text, count = _GENDERED.subn("they", text) if mask else (text, 0)
-        prepared.append(Prepared(text, (), {"sex": count} if count else {}))
-    return prepared
+    return [_prepared(text or "", mask) for text in texts]
 
 
-def swapped(text: str) -> str:
-    return _GENDERED.sub(lambda word: _OTHER[word[0].lower()], text)
+def _prepared(raw: str, mask: bool) -> Prepared:
+    shown, unseen = cleaned(raw)
+    text, set_aside = without_instructions(shown)
+    set_aside += filter(addresses_a_model, unseen)
+    text, counts = masked(text) if mask else (text, {})
+    return Prepared(text, tuple(set_aside), counts)

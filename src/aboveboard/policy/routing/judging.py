@@ -77,7 +77,7 @@ def bands(rule: Rule, probabilities: Floats) -> NDArray[np.int64]:
         high |= mass(rule, probabilities, rule.costly) >= rule.escalate_from
         between |= mass(rule, probabilities, [*rule.costly, rule.unsure]) >= rule.close_below
     if rule.mean_close_below is not None and rule.mean_escalate_from is not None:
-        mean = _expected_level(rule, probabilities)
+        mean = expected_level(rule, probabilities)
         high |= mean >= rule.mean_escalate_from
         between |= mean >= rule.mean_close_below
     if rule.margin is not None:
@@ -142,7 +142,7 @@ class _Panel:
         return np.asarray(words[np.concatenate([self._bands == band for band in wanted]).argmax(axis=0)])
 
 
-def _expected_level(rule: Rule, probabilities: Floats) -> Floats:
+def expected_level(rule: Rule, probabilities: Floats) -> Floats:
     """'Cannot tell' has no level, so the other answers share its weight."""
     levels = levels_of(rule.keys, rule.unsure)
     weights = probabilities[:, [key in levels for key in rule.keys]]

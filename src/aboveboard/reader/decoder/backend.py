@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from aboveboard.errors import InputError
+from aboveboard.models.decoder.adapters import Adapter
 from aboveboard.models.decoder.decoder import Decoder, load_decoder
 from aboveboard.models.decoder.forks import Tree
 from aboveboard.models.source import locate
@@ -40,6 +41,10 @@ class DecoderBackend:
     @property
     def description(self) -> dict[str, str]:
         return self.decoder.description | {"wording": str(WORDING)}
+
+    @property
+    def adapter(self) -> Adapter | None:
+        return self.decoder.adapter(self._adapter)
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return self.prompter.count_tokens(texts)

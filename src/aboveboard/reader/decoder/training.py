@@ -120,7 +120,7 @@ def _fit(job: Job, plan: Plan, fitted: Indices, weights: Floats) -> None:
     rate = job.options.learning_rate or usual / (10 if own else 1)
     slot_rates = {"inputs": 5 * max(rate, usual), "outputs": max(rate, usual)}
     steps = plan_steps(weights * [bool(each) for each in trunks], plan.epochs, job.options.seed)
-    optimise(job, own | added, lambda name: slot_rates.get(name, rate), steps, loss_of)
+    optimise(job.run, own | added, lambda name: slot_rates.get(name, rate), steps, loss_of)
     network.adapter.save(job.folder, plan.base.pin.name)
     if own:
         _save_model(network, plan.base.folder, job.folder / TUNED_MODEL)

@@ -10,7 +10,11 @@ TUNED_FOLDER = "encoder"
 ADAPTER_FILE = f"{TUNED_FOLDER}/adapter_model.safetensors"
 
 
+def weights_of(base: Pin, method: str, folder: Path) -> tuple[Pin | Path, Path | None]:
+    """The model, and its adapter."""
+    return folder / TUNED_FOLDER if method == "full" else base, folder / ADAPTER_FILE if method == "lora" else None
+
+
 def load_encoder(base: Pin, method: str, folder: Path, precision: Precision = "auto") -> Encoder:
-    if method == "full":
-        return Encoder.load(folder / TUNED_FOLDER, precision)
-    return Encoder.load(base, precision, adapter=folder / ADAPTER_FILE if method == "lora" else None)
+    model, adapter = weights_of(base, method, folder)
+    return Encoder.load(model, precision, adapter=adapter)

@@ -1,6 +1,5 @@
 """Tuning an encoder together with its heads, which start where the frozen ones ended (Kumar et al., 2022)."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,8 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from aboveboard.errors import InputError
-from aboveboard.models.decoder.forks import batches
-from aboveboard.models.encoder.tuning import Learner
+from aboveboard.models.encoder.tuning import LORA_RATE, TOKENS_IN_A_STEP, Learner
 from aboveboard.models.hardware import machine
 from aboveboard.reader.encoder.corpus import Corpus
 from aboveboard.reader.encoder.fitting import Linear, fit_embedding
@@ -18,15 +16,13 @@ from aboveboard.reader.encoder.tuned_files import ADAPTER_FILE, TUNED_FOLDER
 from aboveboard.reader.items import Floats, Indices
 from aboveboard.reader.training.job import Job
 from aboveboard.reader.training.loop import optimise
-from aboveboard.reader.training.sampling import epoch_order, lift_weights
+from aboveboard.reader.training.sampling import lift_weights, steps_by_length
 
-LORA_RATE, HEAD_RATE = 1e-3, 2e-2
+HEAD_RATE = 2e-2
 FULL_RATE_BY_WIDTH = 0.05
 """Every weight of a layer moves in a full fine-tune, so a wider one takes smaller steps."""
 HEAD_START = 0.5
 """Of the frozen heads, which at full strength would leave little for the encoder to learn."""
-SORTED_TOGETHER = 16  # batches
-TOKENS_IN_A_STEP = {"cpu": 4096, "cuda": 16_384}
 
 
 def tune(job: Job, corpus: Corpus, plan: Tuning) -> list[Linear]:
@@ -63,11 +59,11 @@ def tune(job: Job, corpus: Corpus, plan: Tuning) -> list[Linear]:
     longest = np.zeros(len(job.items), np.int64)
     np.maximum.at(longest, corpus.owners, list(map(len, tokens[0])))
     lengths = longest * np.minimum(np.diff(starts), MOST_WINDOWS)
-    steps = _steps(weights, lengths, plan.epochs, TOKENS_IN_A_STEP[device], job.options.seed)
+    steps = steps_by_length(weights, lengths, plan.epochs, TOKENS_IN_A_STEP[device], job.options.seed)
     usual = LORA_RATE if plan.method == "lora" else FULL_RATE_BY_WIDTH / learner.module.dimensions
     rate, heads = job.options.learning_rate or usual, {"head": head, "bias": bias}
     try:
-        optimise(job, learner.parameters | heads, lambda name: HEAD_RATE if name in heads else rate, steps, loss_of)
+        optimise(job.run, learner.parameters | heads, lambda name: HEAD_RATE if name in heads else rate, steps, loss_of)
     except torch.OutOfMemoryError:
         raise InputError("Training ran out of the GPU's memory. Give a smaller --base, or --method frozen.") from None
     if plan.method == "lora":
@@ -88,17 +84,3 @@ def _first_heads(job: Job, features: Floats, weights: Floats) -> Iterator[Linear
 
 def _some_windows(start: int, stop: int, rng: np.random.Generator) -> Sequence[int]:
     return [start, *(start + 1 + rng.permutation(stop - start - 1)[: MOST_WINDOWS - 1])]
-
-
-def _steps(weights: Floats, lengths: Indices, epochs: float, most_tokens: int, seed: int) -> list[tuple[int, Indices]]:
-    """For each step, a seed of its own and its items, which are alike in length so that little is padding."""
-    rng, steps = np.random.default_rng(seed), []
-    size = 32 if len(weights) >= 4000 else 16
-    for _ in range(math.ceil(epochs)):
-        order, own = epoch_order(weights, rng), []
-        for share in np.array_split(order, math.ceil(len(order) / (size * SORTED_TOGETHER))):
-            share = share[np.argsort(lengths[share], kind="stable")]
-            own += [share[part] for part in batches(np.maximum(lengths[share], most_tokens // size), most_tokens)]
-        steps += [own[at] for at in rng.permutation(len(own))]
-    kept = steps[: math.ceil(len(steps) * epochs / math.ceil(epochs))]
-    return [(int(rng.integers(2**32)), items) for items in kept]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, JsonValue
@@ -33,6 +33,12 @@ class TrainingOptions(Record):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
 
+class Run(NamedTuple):
+    seed: int
+    checkpoints: Path
+    progress: Progress
+
+
 @dataclass(frozen=True)
 class Job:
     pack: Pack  # only the questions that have labels
@@ -43,6 +49,10 @@ class Job:
     folder: Path  # empty, for the reader's own files
     checkpoints: Path  # outlives an interruption, and is only ever offered to the same job
     progress: Progress
+
+    @property
+    def run(self) -> Run:
+        return Run(self.options.seed, self.checkpoints, self.progress)
 
     @property
     def held_out(self) -> Indices:

@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 
 from aboveboard.errors import InputError
 from aboveboard.files import replacing
-from aboveboard.reader.training.job import Job
+from aboveboard.reader.training.job import Run
 
 CHECKPOINT_SECONDS = 60.0
 REPORT_SECONDS = 15.0
@@ -19,7 +19,7 @@ LONGEST_GRADIENT = 1.0
 
 
 def optimise[Batch](
-    job: Job,
+    run: Run,
     parameters: Mapping[str, torch.nn.Parameter],
     rate_of: Callable[[str], float],
     batches: Sequence[Batch],
@@ -31,13 +31,13 @@ def optimise[Batch](
         by_rate.setdefault((rate_of(name), WEIGHT_DECAY * (parameter.ndim > 1)), []).append(parameter)
     groups = [{"params": own, "peak": rate, "weight_decay": decay} for (rate, decay), own in by_rate.items()]
     optimiser = torch.optim.AdamW(groups, fused=True)
-    checkpoint, steps = job.checkpoints / "checkpoint.safetensors", len(batches)
+    checkpoint, steps = run.checkpoints / "checkpoint.safetensors", len(batches)
     first = _restore(checkpoint, parameters, optimiser, steps)
     if first:
-        job.progress(f"Resuming at step {first:,} of {steps:,}")
+        run.progress(f"Resuming at step {first:,} of {steps:,}")
     started = saved = reported = time.monotonic()
     for step in range(first, steps):
-        torch.manual_seed(job.options.seed * 1_000_003 + step)  # dropout must not depend on where a run resumed
+        torch.manual_seed(run.seed * 1_000_003 + step)  # dropout must not depend on where a run resumed
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * min(
                 (step + 1) / (WARM_UP * steps + 1), (steps - step) / ((1 - WARM_UP) * steps)
@@ -54,7 +54,7 @@ def optimise[Batch](
             saved = time.monotonic()
         if now - reported >= REPORT_SECONDS:
             minutes = (now - started) / (step + 1 - first) * (steps - step - 1) / 60
-            job.progress(f"Training: step {step + 1:,} of {steps:,}, about {minutes:.1f} minutes to go")
+            run.progress(f"Training: step {step + 1:,} of {steps:,}, about {minutes:.1f} minutes to go")
             reported = now
 
 

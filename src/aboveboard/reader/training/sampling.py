@@ -1,11 +1,15 @@
 """Which items training sees and how often: folds, the lifting of rare options, and the prior that undoes it."""
 
+import math
+
 import numpy as np
 
+from aboveboard.models.decoder.forks import batches
 from aboveboard.reader.items import Floats, Indices
 
 LIFTED_SHARE = 0.1
 MOST_LIFT = 25.0
+SORTED_TOGETHER = 16  # batches
 
 
 def lift_weights(labels: Indices) -> Floats:
@@ -36,6 +40,22 @@ def epoch_order(weights: Floats, rng: np.random.Generator) -> Indices:
     """Positions, shuffled, each as many times on average as its weight."""
     times = np.floor(weights + rng.random(len(weights))).astype(np.int64)
     return rng.permutation(np.repeat(np.arange(len(weights)), times))
+
+
+def steps_by_length(
+    weights: Floats, lengths: Indices, epochs: float, most_tokens: int, seed: int
+) -> list[tuple[int, Indices]]:
+    """For each step, a seed of its own and its items, which are alike in length so that little is padding."""
+    rng, steps = np.random.default_rng(seed), []
+    size = 32 if len(weights) >= 4000 else 16
+    for _ in range(math.ceil(epochs)):
+        order, own = epoch_order(weights, rng), []
+        for share in np.array_split(order, math.ceil(len(order) / (size * SORTED_TOGETHER))):
+            share = share[np.argsort(lengths[share], kind="stable")]
+            own += [share[part] for part in batches(np.maximum(lengths[share], most_tokens // size), most_tokens)]
+        steps += [own[at] for at in rng.permutation(len(own))]
+    kept = steps[: math.ceil(len(steps) * epochs / math.ceil(epochs))]
+    return [(int(rng.integers(2**32)), items) for items in kept]
 
 
 def deal_folds(labels: Indices, groups: Indices, folds: int, seed: int) -> Indices:

@@ -1,7 +1,17 @@
 """The model report, from its facts."""
 
 from aboveboard.reports.document import Code, Document
-from aboveboard.reports.model import background, challengers, fairness, guidance, scoring, summary, tables, validation
+from aboveboard.reports.model import (
+    background,
+    challengers,
+    fairness,
+    guidance,
+    scoring,
+    summary,
+    tables,
+    text,
+    validation,
+)
 from aboveboard.reports.model.facts import Facts
 
 
@@ -12,6 +22,7 @@ def model_report(facts: Facts) -> Document:
         background.data_section(facts),
         validation.validation_section(facts),
         fairness.fairness_section(facts),
+        *([text.text_section(facts.text)] if facts.text else []),
         challengers.challengers_section(facts),
         scoring.scale_section(facts.card),
         scoring.certificate_section(facts.certificate),

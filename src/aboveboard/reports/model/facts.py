@@ -11,6 +11,7 @@ from aboveboard.fairness.score_gap import ScoreGap
 from aboveboard.reports.model.card_facts import CardFacts
 from aboveboard.reports.model.findings import Finding
 from aboveboard.reports.model.lineage_facts import DataFacts, Reproduction
+from aboveboard.reports.model.text_facts import TextFacts
 from aboveboard.scorecard.certificate import Check
 from aboveboard.scorecard.spec import Documentation
 from aboveboard.validation.challengers.results import Challenge, Contribution
@@ -59,6 +60,7 @@ class Facts:
     explained_declines: list[ExplainedDecline]
     proxy_gate: Gate
     disparities: Disparities | None
+    text: TextFacts | None = None
     reproduction: Reproduction
 
     def as_json(self) -> bytes:

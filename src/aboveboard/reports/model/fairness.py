@@ -26,7 +26,7 @@ from aboveboard.reports.model.terms import TERMS
 MOST_GAP_PARTS = 5
 
 # No verdict is shown as good: finding nothing is not proof that there is nothing.
-_TONES: dict[str, Tone] = {
+TONES: dict[str, Tone] = {
     "left out": "high",
     "flagged": "high",
     "finding": "medium",
@@ -217,4 +217,4 @@ def _gaps(facts: Facts, gaps: dict[str, dict[str, ScoreGap]]) -> Iterator[Block]
 
 
 def _verdict(verdict: str) -> Tag:
-    return Tag("No finding" if verdict == "passed" else verdict.capitalize(), _TONES.get(verdict, "neutral"))
+    return Tag("No finding" if verdict == "passed" else verdict.capitalize(), TONES.get(verdict, "neutral"))

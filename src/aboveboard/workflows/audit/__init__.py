@@ -15,12 +15,13 @@ from aboveboard.fairness.groups import Attribute, crossed, read_attribute, sourc
 from aboveboard.fairness.score_gap import Counterfactual, counterfactual
 from aboveboard.progress import Progress, silent
 from aboveboard.scorecard.sample import read_weights
-from aboveboard.scorecard.scorer import Scorecard, load
+from aboveboard.scorecard.scorer import Scorecard
 from aboveboard.scorecard.spec import EstimatedRace, Protected
 from aboveboard.workflows.audit.cases import Cases, Mask, read_cases, read_sides
 from aboveboard.workflows.audit.measures import Evidence, measure
 from aboveboard.workflows.audit.request import Request
 from aboveboard.workflows.audit.result import Audit, Check
+from aboveboard.workflows.loading import load
 
 _OUTCOME_OPTIONS: tuple[str, str] | None = ("--favorable", "--unfavorable")
 
@@ -79,7 +80,12 @@ def _columns(
     named = [outcome, request.weight, request.score, request.price, request.pd, request.actual]
     named += [column for name, each in protected.items() for column in source_columns(name, each)]
     named += [estimate.surname, estimate.area] if estimate else []
-    return [*filter(None, named), *request.control, *request.category, *(scorecard.tables.columns if scorecard else ())]
+    return [
+        *filter(None, named),
+        *request.control,
+        *request.category,
+        *(scorecard.tables.given_columns if scorecard else ()),
+    ]
 
 
 def _evidence(request: Request, cases: Cases, scorecard: Scorecard | None) -> tuple[Evidence, str]:
@@ -91,7 +97,7 @@ def _evidence(request: Request, cases: Cases, scorecard: Scorecard | None) -> tu
     favorable, outcome = _decisions(request, cases)
     bins, scores, pd, cutoff = None, numbers(request.score), numbers(request.pd), request.cutoff
     if scorecard:
-        bins = scorecard.bins(cases.holding(*scorecard.tables.columns))
+        bins = scorecard.bins(cases.holding(*scorecard.tables.given_columns))
         scores = scorecard.scores(bins)
         pd, cutoff = scorecard.pd(scores), scorecard.card.cutoff if cutoff is None else cutoff
     if favorable is None:
@@ -167,8 +173,8 @@ def _groupings(
 
 
 def _counterfactual(scorecard: Scorecard, cases: Cases, grouping: _Grouping, request: Request) -> Counterfactual:
-    inputs = cases.holding(*scorecard.tables.columns)
-    cells = {inputs.resolve(column): inputs.raw(column) for column in scorecard.tables.columns}
+    inputs = cases.holding(*scorecard.tables.given_columns)
+    cells = {inputs.resolve(column): inputs.raw(column) for column in scorecard.tables.given_columns}
     changed = [cases.holding(column).raw(column) for column in grouping.columns]
     frame = pl.DataFrame({each.name: each for each in changed} | cells)
     return counterfactual(scorecard, frame, grouping.attribute, [each.name for each in changed], request.decimal)

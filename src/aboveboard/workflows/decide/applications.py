@@ -12,6 +12,7 @@ from aboveboard.policy import Decider
 from aboveboard.policy.cells import Cells
 from aboveboard.policy.decider import take
 from aboveboard.policy.document import Always, BureauColumns, PartyColumns
+from aboveboard.policy.inputs import Columns
 from aboveboard.tables import MISSING_MARKERS
 
 MAX_ID_CHARACTERS = 200
@@ -61,8 +62,8 @@ class Applications:
         self._parties = [self._party(party) for party in named.parties]
         self._protected = {name: cells.texts(name) for name in named.protected if cells.has(name)}
 
-    def records(self, rows: Sequence[int]) -> list[Plain]:
-        """The part of each `DecisionRecord` that the applicant gave."""
+    def records(self, rows: Sequence[int], judged: Columns | None = None) -> list[Plain]:
+        """The part of each `DecisionRecord` that the applicant gave. `judged` adds what was read in their text."""
         parties = []
         for role, columns, bureau in self._parties:
             reports = [one if any(one.values()) else None for one in _by_row(take(bureau, rows), len(rows))]
@@ -72,7 +73,7 @@ class Applications:
             [row[0], *(party for party in row[1:] if party["name"] or party["ids"])]
             for row in zip(*parties, strict=True)
         ]
-        inputs = _by_row(take(self.inputs, rows), len(rows))
+        inputs = _by_row(judged or take(self.inputs, rows), len(rows))
         return _by_row({**take(self._fields, rows), "parties": present or repeat([]), "inputs": inputs}, len(rows))
 
     def raw(self, rows: Sequence[int]) -> list[Plain]:

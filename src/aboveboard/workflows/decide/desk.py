@@ -120,8 +120,9 @@ class Desk:
 
     def record(self, cells: Cells, applications: Applications, rows: Sequence[int]) -> dict[int, Decided]:
         """Judge and record some fresh rows in one commit."""
-        verdicts = self.decider.judge(take(applications.inputs, rows))
-        parts = applications.records(rows), applications.raw(rows), applications.protected(rows), verdicts
+        inputs = self.decider.with_text_read(cells, applications.inputs, rows)
+        verdicts = self.decider.judge(inputs)
+        parts = applications.records(rows, inputs), applications.raw(rows), applications.protected(rows), verdicts
         try:
             decisions = list(map(self._decision, *parts, strict=True))
             receipts = self.ledger.cases.decide(self.actor, self.release.hash, decisions)

@@ -59,6 +59,12 @@ def record_readings(
     return ledger.readings.record(actor, routing.hash, pack.digest, dict(reader.backend.description), new)
 
 
+def subject_of(ledger: Ledger, pack: Pack, items: Iterable[Item]) -> list[str]:
+    """For each item, the `subject` of the cases that hold its readings, if there are any."""
+    digest = pack.digest
+    return [ledger.readings.subject(digest, _storable(item.id), _state_json(item.state)) for item in items]
+
+
 def kept_readings(ledger: Ledger, cases: Iterable[Case], *, history: bool = True) -> Iterator[KeptReading]:
     """Decrypted, passing over those that were erased."""
     return (KeptReading(file, **from_json(file.result)) for file in ledger.readings.decisions(cases, history=history))

@@ -98,10 +98,12 @@ def _labelled(ledger: Ledger, pack: Pack) -> Iterator[tuple[int, tuple[str, byte
 
 
 def _implied(rules: Rules, outcome: str) -> dict[str, str]:
-    """Where one question routes, and has one option that means this outcome, the outcome is its label."""
-    findings = rules.having("finding")
-    if len(findings) != 1 or rules.having("condition"):
-        return {}
+    """An escalation says that every condition holds. Where one question routes, the outcome is its label."""
+    findings, conditions = rules.having("finding"), rules.having("condition")
+    if len(findings) != 1 or conditions:
+        return {
+            name: rule.costly[0] for name, rule in conditions.items() if outcome == ESCALATE and not rule.costly[1:]
+        }
     ((name, rule),) = findings.items()
     keys = [key for key in rule.keys if key != rule.unsure and (key in rule.costly) == (outcome == ESCALATE)]
     return {name: keys[0]} if len(keys) == 1 and rule.costly else {}

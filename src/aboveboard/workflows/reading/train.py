@@ -45,9 +45,9 @@ def train_reader(
     """`options` are those of the command: backend, base, method, rank, slots, epochs, learning_rate and seed."""
     require_text()
     pack, chosen = load_pack(pack), TrainingOptions.checked(options, "Training options")
-    data, left_out, remarks = _labelled(pack, source, columns, sheet, rights)
+    data, left_out, remarks = labelled(pack, source, columns, sheet, rights)
     card = run.train_reader(pack, data, Path(output), chosen, progress)
-    return Taught(card, Path(output), left_out, remarks + _uncalibrated(card))
+    return Taught(card, Path(output), left_out, remarks + uncalibrated(card))
 
 
 def calibrate_reader(
@@ -63,13 +63,13 @@ def calibrate_reader(
     progress: Progress = silent,
 ) -> Taught:
     pack = load_pack(pack)
-    data, left_out, remarks = _labelled(pack, source, columns, sheet, rights)
+    data, left_out, remarks = labelled(pack, source, columns, sheet, rights)
     progress("Loading the reader")
     card = run.calibrate_reader(open_reader(reader, options), pack, data, Path(output), progress)
-    return Taught(card, Path(output), left_out, remarks + _uncalibrated(card))
+    return Taught(card, Path(output), left_out, remarks + uncalibrated(card))
 
 
-def _labelled(
+def labelled(
     pack: Pack, source: Any, columns: Sequence[str], sheet: str | None, rights: str
 ) -> tuple[run.Labelled, int, list[str]]:
     batch = read_batch(source, pack, columns=columns, sheet=sheet)
@@ -90,7 +90,7 @@ def _labelled(
     return run.Labelled(usable, batch.origin, batch.sha256, rights), left_out, batch.remarks + remarks
 
 
-def _uncalibrated(card: ReaderCard) -> list[str]:
+def uncalibrated(card: ReaderCard) -> list[str]:
     asked = card.pack.by_id if card.pack else {}
     names = [name for name in asked if name not in card.calibration or not card.calibration[name].on_own_labels]
     if not names:

@@ -11,7 +11,7 @@ from aboveboard.fairness.screening import names_groups
 from aboveboard.reports.model.card_facts import FEWEST_SHOWN
 from aboveboard.reports.model.facts import Disparities
 from aboveboard.scorecard.assembly import population_weights
-from aboveboard.scorecard.sample import read_table
+from aboveboard.scorecard.sample import read_applicants
 from aboveboard.validation.challengers.contest import APPROVAL_RATE
 from aboveboard.workflows.train import Training
 
@@ -21,7 +21,7 @@ def disparities(training: Training) -> Disparities | None:
     spec, scorecard = training.spec, training.scorecard
     if not names_groups(spec):
         return None
-    applicants = read_table(spec, spec.applicants) if spec.applicants else None
+    applicants = read_applicants(spec) if spec.applicants else None
     if applicants is not None and all(map(applicants.has, attribute_columns(spec))):
         table, weight = applicants, np.ones(applicants.height)
     else:

@@ -13,6 +13,7 @@ from aboveboard.reports.model.facts import Disparities, Facts
 from aboveboard.reports.model.findings import Area, Finding, Severity
 from aboveboard.reports.model.terms import TERMS
 from aboveboard.validation import results
+from aboveboard.workflows.narratives.findings import text_findings
 
 MANY_EXCLUDED = 0.2
 NOTABLE_RATIO = 0.9
@@ -51,6 +52,7 @@ def findings_of(facts: Facts) -> list[Finding]:
         *(_of_disparities(facts.disparities) if facts.disparities else ()),
         *(_of_study("validation", each) for each in facts.validation.findings),
         *(_of_study("challengers", each) for each in facts.challenge.findings),
+        *(text_findings(facts.text) if facts.text else ()),
         *_of_data(facts),
         *_of_spec(facts),
     ]

@@ -13,6 +13,7 @@ from aboveboard.workflows.report.card import card_facts
 from aboveboard.workflows.report.disparities import disparities
 from aboveboard.workflows.report.findings import findings_of
 from aboveboard.workflows.report.lineage import data_facts, reproduction
+from aboveboard.workflows.text_features import reads_text
 from aboveboard.workflows.train import Training
 
 
@@ -22,6 +23,11 @@ def gather(training: Training, progress: Progress = silent) -> Facts:
     contest = challenge(spec, training.split, training.fit, progress)
     progress("Measuring fairness")
     gate = training.costed_gate
+    text = None
+    if training.advice or reads_text(training.given_spec):
+        from aboveboard.workflows.narratives.study import study_text
+
+        text = study_text(training, progress)
     facts = Facts(
         name=spec.name,
         card_hash=scorecard.hash,
@@ -40,6 +46,7 @@ def gather(training: Training, progress: Progress = silent) -> Facts:
         explained_declines=_explained_declines(contest),
         proxy_gate=gate,
         disparities=disparities(training),
+        text=text,
         reproduction=reproduction(training),
     )
     return replace(facts, findings=findings_of(facts))

@@ -1,0 +1,1 @@
+"""Text in a model: its advisory score, the studies of it for the report, and views for validators."""
