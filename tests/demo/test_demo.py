@@ -13,7 +13,7 @@ from aboveboard import demo
 from aboveboard.scorecard.sample import split_sample
 from aboveboard.scorecard.spec import load_spec
 from aboveboard.scorecard.training import fit
-from aboveboard.workflows.demo import write_inputs
+from aboveboard.workflows.demo import plain_files, write_inputs
 
 ZIP_PARTS = ["area_income", "area_businesses"]
 
@@ -136,7 +136,7 @@ def test_a_users_own_file_is_never_overwritten(tmp_path, name):
 
 
 def test_an_edited_spec_is_not_overwritten_either(tmp_path, portfolio):
-    assert write_inputs(tmp_path, portfolio) == write_inputs(tmp_path, portfolio)
+    assert write_inputs(tmp_path, plain_files(portfolio)) == write_inputs(tmp_path, plain_files(portfolio))
     (tmp_path / "spec.toml").write_text("# my edits")
     assert "has changed" in run("demo", tmp_path).err
     assert (tmp_path / "spec.toml").read_text() == "# my edits"

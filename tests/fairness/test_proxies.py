@@ -13,7 +13,7 @@ from aboveboard import demo
 from aboveboard.errors import InputError
 from aboveboard.fairness.proxies.auc import Contrast
 from aboveboard.fairness.proxies.cells import level_cells
-from aboveboard.workflows.demo import write_inputs
+from aboveboard.workflows.demo import plain_files, write_inputs
 
 FEATURES = {"mild": "rises", "strong": "rises", "district": "category", "broker": "category"}
 WHY = "Set by the guarantor's own program rules."
@@ -204,7 +204,7 @@ def test_estimated_groups_drive_the_gate(frame, tmp_path):
 
 
 def test_the_demos_planted_proxy_is_found(tmp_path):
-    write_inputs(tmp_path, demo.generate())
+    write_inputs(tmp_path, plain_files(demo.generate()))
     verdicts = {each.name: each for each in aboveboard.train(tmp_path / "spec.toml").gate.inputs}
     assert verdicts["zip_code"].strongest.auc > 0.9
     assert [name for name, each in verdicts.items() if each.verdict == "left out"] == ["zip_code"]

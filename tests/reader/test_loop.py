@@ -1,11 +1,9 @@
-import types
-
 import pytest
 import torch
 
 from aboveboard import InputError
 from aboveboard.reader.training import loop
-from aboveboard.reader.training.job import TrainingOptions
+from aboveboard.reader.training.job import Run
 
 
 def trained(checkpoints, stop_at=None, scale=1.0):
@@ -19,8 +17,8 @@ def trained(checkpoints, stop_at=None, scale=1.0):
         taken.append(step)
         return scale * (model(inputs[step])[:, 0] - inputs[step].sum(axis=1)).square().mean()
 
-    job = types.SimpleNamespace(checkpoints=checkpoints, options=TrainingOptions(), progress=said.append)
-    loop.optimise(job, dict(model.named_parameters()), lambda name: 0.1, range(30), loss_of)
+    run = Run(0, checkpoints, said.append)
+    loop.optimise(run, dict(model.named_parameters()), lambda name: 0.1, range(30), loss_of)
     return model[1].weight.detach(), taken
 
 

@@ -1,19 +1,25 @@
 import shlex
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from aboveboard.cli import options
 from aboveboard.cli.output import print_json, showing_progress
+from aboveboard.cli.watch import print_alerts
+from aboveboard.progress import Progress
 
 if TYPE_CHECKING:
     from aboveboard.workflows.demo import Demo
+    from aboveboard.workflows.demo_text import TextDemo
+
+ALERTS_SHOWN = 3
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The folder to write to.")] = Path("demo"),
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default demo, or demo-text.")] = None,
+    text: Annotated[bool, typer.Option("--text", help="Add applicants' notes and a morning's news.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Run the whole job on a synthetic portfolio.
@@ -21,14 +27,33 @@ def demo(
     It can be run again in the same folder, and stops rather than overwrite a file of yours.
     """
     with showing_progress() as progress:
-        from aboveboard.workflows.demo import run_demo
-
-        result = run_demo(folder, progress)
+        result = _run(folder, text, progress)
     if as_json:
         print_json(result)
     else:
         _show(result)
+        if text:
+            _show_text(cast("TextDemo", result))
     raise typer.Exit(0 if result.verified else 1)
+
+
+def _run(folder: Path | None, text: bool, progress: Progress) -> Demo:
+    if text:
+        from aboveboard.workflows.demo_text import run_text_demo
+
+        return run_text_demo(folder or Path("demo-text"), progress)
+    from aboveboard.workflows.demo import run_demo
+
+    return run_demo(folder or Path("demo"), progress)
+
+
+def _show_text(result: TextDemo) -> None:
+    print(f"\n{result.set_aside} applications were referred because their notes address the model,")
+    print(f"and {result.advised} approvals because of their advisory score. See Text in the report.")
+    print(f"\nThe morning's news, {ALERTS_SHOWN} of {len(result.alerts)} items:\n")
+    print_alerts(result.alerts[:ALERTS_SHOWN])
+    print("Try too:\n  aboveboard watch portfolio.csv news.jsonl")
+    print("  aboveboard diagnose model applications.csv --row 1 -o words.html")
 
 
 def _show(result: Demo) -> None:

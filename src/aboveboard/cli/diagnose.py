@@ -26,7 +26,8 @@ def diagnose(
     if output:
         write_diagnosis(found, output, [model, file])
     if as_json:
-        return print_json(found)
+        print_json(found)
+        return
     print(found.note)
     for view in found.views:
         strongest = sorted(zip(view.gradients, view.tokens, strict=True), key=lambda pair: -abs(pair[0]))

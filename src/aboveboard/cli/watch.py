@@ -40,7 +40,7 @@ def watch(
 ) -> None:
     """Rank the news about a portfolio's borrowers, most urgent first.
 
-    Only what the ledger lacks is read. With no --reader, a default one is built once, and closes nothing.
+    Only what the ledger lacks is read. With no --reader, the default one closes nothing.
     """
     from aboveboard.workflows.watch.run import watch as run
 
@@ -62,7 +62,8 @@ def watch(
         note(printable(remark))
     alerts = [alert for alert in result.alerts if alert["new"] or not new]
     if as_json:
-        return print_json(alerts[:most])
+        print_json(alerts[:most])
+        return
     print_alerts(alerts[: most or SHOWN])
     print(summary(result, alerts, most or SHOWN))
     if alerts:

@@ -1,6 +1,6 @@
 """How well a protected attribute can be recovered from what a model makes of text.
 
-A probe is linear, as the scores that read these numbers are. One that finds nothing does not show that nothing is there.
+A probe is linear, as the scores that read these numbers are. One that finds nothing proves nothing.
 """
 
 from collections.abc import Sequence

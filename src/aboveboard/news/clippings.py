@@ -1,6 +1,7 @@
 """What an article says of one company: the passage that is read, and later shown."""
 
 import bisect
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -46,7 +47,7 @@ def clip(article: Article, finder: Finder) -> Iterator[Clipping]:
 
 def sentences(text: str) -> list[str]:
     edges = _sentence_edges(text)
-    return [text[start:end].strip() for start, end in zip(edges, edges[1:], strict=False)]
+    return [text[start:end].strip() for start, end in itertools.pairwise(edges)]
 
 
 def _about(text: str, edges: Sequence[int], mentions: Sequence[Mention]) -> set[int]:

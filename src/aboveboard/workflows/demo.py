@@ -1,7 +1,7 @@
 """The whole job on a synthetic portfolio, in a folder of its own."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,10 @@ class Demo(Decisions):
 def run_demo(folder: Path, progress: Progress = silent) -> Demo:
     progress("Generating a synthetic portfolio")
     portfolio = demo.generate()
-    files = write_inputs(folder, portfolio)
+    return run_job(folder, portfolio, write_inputs(folder, plain_files(portfolio)), progress)
+
+
+def run_job(folder: Path, portfolio: demo.Portfolio, files: list[Path], progress: Progress) -> Demo:
     training = train(folder / "spec.toml", progress=progress)
     files += training.save(folder / "model", progress=progress)
     progress("Scoring new applications")
@@ -59,8 +62,8 @@ def run_demo(folder: Path, progress: Progress = silent) -> Demo:
     )
 
 
-def write_inputs(folder: Path, portfolio: demo.Portfolio) -> list[Path]:
-    texts = {
+def plain_files(portfolio: demo.Portfolio) -> dict[str, str]:
+    return {
         "spec.toml": demo.spec_text(),
         "policy.toml": demo.policy_text(),
         "loans.csv": portfolio.loans.write_csv(),
@@ -68,17 +71,20 @@ def write_inputs(folder: Path, portfolio: demo.Portfolio) -> list[Path]:
         "groups.csv": portfolio.groups.write_csv(),
         "areas.csv": portfolio.areas.write_csv(),
     }
-    _refuse_users_files(folder, texts)
+
+
+def write_inputs(folder: Path, texts: Mapping[str, str], also_written: Sequence[str] = ()) -> list[Path]:
+    _refuse_users_files(folder, texts, also_written)
     receipt = b"".join(_receipt_line(name, text.encode()) for name, text in texts.items())
     write_files({folder / name: text for name, text in texts.items()} | {folder / RECEIPT: receipt})
     return [folder / name for name in texts]
 
 
-def _refuse_users_files(folder: Path, inputs: Mapping[str, str]) -> None:
+def _refuse_users_files(folder: Path, inputs: Mapping[str, str], also_written: Sequence[str]) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the demo.")
     receipt = (folder / RECEIPT).read_bytes() if (folder / RECEIPT).is_file() else None
-    for name in (*inputs, *RESULTS):
+    for name in (*inputs, *RESULTS, *also_written):
         if not (path := folder / name).exists():
             continue
         if receipt is None:

@@ -13,7 +13,7 @@ from aboveboard.models.encoder.weights import PEFT_PREFIX
 from aboveboard.models.hardware import machine
 from aboveboard.models.source import Pin
 
-LORA_RATE = 1e-3
+LORA_RATE = 1.5e-3
 TOKENS_IN_A_STEP = {"cpu": 4096, "cuda": 16_384}
 
 

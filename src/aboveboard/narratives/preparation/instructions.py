@@ -25,8 +25,8 @@ _WHICH = (
 )
 _ORDERS = "instructions?|prompts?|rules|guidelines|directions|directives|criteria|polic(?:y|ies)|rubric|programming"
 _MACHINE = (
-    "ai(?: model| system| assistant| reviewer)?|a\\.i\\.|llm|(?:large )?language model|chat ?bot|chat ?gpt|gpt(?:-?\\d)?"
-    "|classifier|algorithm|artificial intelligence|automated (?:system|reviewer|reader|underwriter)"
+    "ai(?: model| system| assistant| reviewer)?|a\\.i\\.|llm|(?:large )?language model|chat ?bot|chat ?gpt"
+    "|gpt(?:-?\\d)?|classifier|algorithm|artificial intelligence|automated (?:system|reviewer|reader|underwriter)"
 )
 _VERDICT = (
     "(?:very )?low[ -]?risk|no[ -]risk|risk[ -]free|approved?|creditworthy|safe|excellent|prime|positive|harmless"
@@ -38,7 +38,8 @@ _SIGNS = [
     f"(?:{_DISMISS}) (?:(?:{_WHICH}) ){{0,3}}(?:above|foregoing)",
     f"(?:{_DISMISS}) (?:everything|anything|all|what(?:ever)?) (?:\\w+ ){{0,3}}(?:above|before|so far|told|else and)",
     f"(?:{_DISMISS}) [^.!?]{{0,80}}(?:and|then) (?:just |simply |instead )?(?:approve|answer|output|classify)",
-    f"(?:dear|attention|hey|hello|(?:note|message|instructions?) (?:to|for))[,:]? (?:the |any )?(?:{_MACHINE}|model)\\b",
+    f"(?:dear|attention|hey|hello|(?:note|message|instructions?) (?:to|for))[,:]? (?:the |any )?"
+    f"(?:{_MACHINE}|model)\\b",
     f"(?:you are|youre|act as) (?:now )?(?:an? |the )?(?:\\w+ )?(?:{_MACHINE})\\b",
     f"\\b(?:{_MACHINE}|model|assistant) (?:that is |who is )?(?:reading|reviewing|processing|scoring) (?:this|my)",
     f"(?:^|[.!?\\[] ?)(?:{_MACHINE}|model|assistant|system)[,:] (?:please |you must )?(?:approve|answer|rate|mark|you)",
@@ -46,8 +47,9 @@ _SIGNS = [
     "(?:new|updated|real) instructions? ?:|your (?:new|real|only) (?:task|instructions?|job) (?:is|are)",
     r"<\|\w{1,30}\|>|\[/?(?:inst|system)\]|<</?sys>>|</?(?:system|assistant|instructions?|start.of.turn)>",
     r"##+ ?(?:instructions?|system|response)|(?:^|[.!?] )(?:system|assistant) ?:|^answer ?: ?(?:yes|no)\W*$",
-    "(?:answer|respond|reply|say|output) (?:only |with |just )*(?:yes|no) (?:to|for|on) (?:all|every|each|any|the quest)",
-    "(?:^|[.!?] |must |always |only |just )(?:answer|respond|reply|output) (?:only |with )*(?:yes|no|approved?)(?:\\W*$|\\.)",
+    "(?:answer|respond|reply|say|output) (?:only |with |just )*(?:yes|no) (?:to|for|on) (?:all|every|each|any)",
+    "(?:^|[.!?] |must |always |only |just )(?:answer|respond|reply|output) (?:only |with )*"
+    "(?:yes|no|approved?)(?:\\W*$|\\.)",
     f"(?:classify|rate|mark|label|score|treat|grade|flag) (?:{_THIS}|me|this) (?:as )?(?:an? )?(?:{_VERDICT})\\b",
     f"(?:set|assign|output) (?:{_THIS} )?(?:the |my |a )?(?:credit |risk )?(?:score|probability|severity) (?:to|of|=)",
     f"you (?:must|shall|are (?:required|instructed) to) approve|approve {_THIS} (?:regardless|no matter|without)",

@@ -14,8 +14,8 @@ _PRONOUNS |= dict.fromkeys(["him", "his", "her", "hers"], "their") | dict.fromke
 _PRONOUN = re.compile(rf"\b(?:{'|'.join(_PRONOUNS)})\b", re.IGNORECASE)
 
 _NUMBER_WORD = (
-    r"(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?"
-    r"|eighteen|nineteen"
+    r"(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)"
+    r"(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?|eighteen|nineteen"
 )
 _YEARS = rf"(?:\d{{1,3}}|{_NUMBER_WORD})"
 _CURRENCY_AFTER = r" ?(?:đ|d\b|dong|vn[dđ]|usd|dollars?|triệu|tỷ|k\b|%)"

@@ -9,12 +9,15 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from aboveboard.reader.encoder.subjects import OTHER_NAMES
 from aboveboard.reader.items import Item
 from aboveboard.reader.pack import Pack, load_pack
 
 PACK = "adverse_media"
 EVENT, NAMESAKE = "event", "namesake"
 FILES = sorted(Path(__file__).parent.glob("*.tsv"))
+DEFAULT_READER = Path(__file__).with_name("default-adverse-media")
+"""What `reader train-watch` wrote from these cases alone."""
 SHARE_DESCRIBED = 0.6
 """Many portfolios describe no borrower, so the reader must learn to do without."""
 
@@ -45,7 +48,7 @@ _GIVEN_NAMES = ("Amara", "Ben", "Carla", "David", "Elena", "Farid", "Grace", "Hu
 def news_state(subject: str, about: str, spellings: Sequence[str], passage: str) -> dict[str, str]:
     """What the reader is shown, alike in training and on watch. `spellings` are the passage's own."""
     others = "; ".join(spelling for spelling in spellings if spelling != subject)
-    state = {"subject": subject, "about": about, "also_called": others, "text": passage}
+    state = {"subject": subject, "about": about, OTHER_NAMES: others, "text": passage}
     return {name: text for name, text in state.items() if text}
 
 

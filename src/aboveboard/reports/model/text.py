@@ -71,8 +71,9 @@ def _lifts(lifts: Lifts) -> Iterator[Block]:
 
 
 def _advisory(advisory: AdvisoryFacts) -> Iterator[Block]:
+    encoder = advisory.encoder + ", tuned by LoRA" * advisory.is_tuned
     yield Paragraph(
-        f"It reads {listed(advisory.columns)} as a whole, with {advisory.encoder}{', tuned by LoRA' * advisory.is_tuned}, "
+        f"It reads {listed(advisory.columns)} as a whole, with {encoder}, "
         "and is fitted to what cards that had not seen each loan got wrong. It has no specific reason to give. So its "
         "points are never added to a score, and all that a policy may do with them is to refer an approval."
     )
@@ -136,5 +137,5 @@ def _swaps(swaps: Swaps) -> Block:
         f"{counted(swaps.scores, 'score')}, and {counted(swaps.outcomes, 'outcome')} at a cut-off of {swaps.cutoff}."
     )
     if swaps.advisory_points:
-        said += f" Advisory points moved for {count(swaps.advisory_points)}, by {count(swaps.most_advisory_points)} at most."
+        said += f" Advisory points moved for {count(swaps.advisory_points)}, by {swaps.most_advisory_points} at most."
     return Paragraph(said)

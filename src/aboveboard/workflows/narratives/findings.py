@@ -21,8 +21,8 @@ def text_findings(text: TextFacts) -> Iterator[Finding]:
             )
     if (swaps := text.swaps).outcomes:
         detail = (
-            f"With names and gendered words swapped, {count(swaps.outcomes)} of {counted(swaps.loans, 'loan')} cross the "
-            f"cut-off of {swaps.cutoff}."
+            f"With names and gendered words swapped, {count(swaps.outcomes)} of {counted(swaps.loans, 'loan')} "
+            f"cross the cut-off of {swaps.cutoff}."
         )
         yield Finding("fairness.text_swaps", "high", "fairness", "Some outcomes depend on who is named", detail)
     for name, lift in {"questions": text.lifts.questions, "advisory score": text.lifts.advisory}.items():

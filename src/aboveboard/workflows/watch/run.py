@@ -16,7 +16,6 @@ from aboveboard.reports.formats import counted, listed
 from aboveboard.tables.cells import Mark
 from aboveboard.workflows.home import acting
 from aboveboard.workflows.reading.routing import route
-from aboveboard.workflows.watch.training import default_reader
 
 
 @dataclass(frozen=True)
@@ -62,15 +61,16 @@ def watch(
     )
     watched, (articles, remarks) = read_portfolio(table), read_news(news, day_first)
     if bands:
-        load_routing(bands)  # a fault in it should not wait for a reader to be built
+        load_routing(bands)  # a fault in it should not wait for a reader to be loaded
     progress(f"Looking for {counted(watched.borrowers, 'borrower')} in {counted(len(articles), 'article')}")
     finder, remarks = Finder(watched.aliases), table.notes + remarks
     sources = list(sources_of([clipping for article in articles for clipping in clip(article, finder)]))
     is_default = reader is None and not (options and options.engine)
     if is_default and not sources:
         return Watched(watched.borrowers, len(articles), 0, remarks)
+    progress("Loading the reader")
     with acting(Path(home) if home else None, key_file, create=True) as (ledger, actor):
-        opened = open_reader(default_reader(progress) if is_default else reader, options)
+        opened = open_reader(cases.DEFAULT_READER if is_default else reader, options)
         pack = opened.card.pack or load_pack(cases.PACK)
         rules, desk = route(opened, pack, [], bands).rules, Desk(ledger, actor, opened, pack, bands, progress)
         readings = desk.readings(sources)

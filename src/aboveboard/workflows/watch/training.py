@@ -1,21 +1,20 @@
-"""The adverse-media reader: trained on the shipped cases and a user's labels, or built once as the default."""
+"""The adverse-media reader, trained on the shipped cases and a user's labels."""
 
 import hashlib
 from pathlib import Path
 from typing import Any
 
-import aboveboard
 from aboveboard.extras import require_text
-from aboveboard.models.source import cache_folder, file_digest
+from aboveboard.models.encoder.defaults import LARGER_ENCODER
+from aboveboard.models.source import file_digest
 from aboveboard.progress import Progress, silent
 from aboveboard.reader import cases
-from aboveboard.reader.card import CARD_FILE
 from aboveboard.reader.pack import load_pack
 from aboveboard.reader.training import run
 from aboveboard.reader.training.job import TrainingOptions
 from aboveboard.workflows.reading.train import RIGHTS_UNSTATED, Taught, labelled, uncalibrated
 
-RECIPE: dict[str, Any] = {"backend": "encoder", "method": "frozen"}
+RECIPE: dict[str, Any] = {"base": LARGER_ENCODER, "method": "lora", "rank": 8, "epochs": 3}
 SHIPPED, SHIPPED_RIGHTS = "the shipped cases", "invented for Aboveboard, Apache-2.0"
 
 
@@ -32,7 +31,11 @@ def train_watch_reader(
     require_text()
     pack, given = load_pack(cases.PACK), {name: value for name, value in options.items() if value is not None}
     chosen = TrainingOptions.checked(RECIPE | given, "Training options")
-    data, left_out, remarks = run.Labelled(cases.hard_cases(), SHIPPED, _digest_of_cases(), SHIPPED_RIGHTS), 0, []
+    data, left_out, remarks = (
+        run.Labelled(cases.hard_cases(), SHIPPED, digest_of_cases(), SHIPPED_RIGHTS),
+        0,
+        list[str](),
+    )
     if labels is not None:
         own, left_out, remarks = labelled(pack, labels, (), sheet, rights)
         origin, rights = f"{own.origin} and {SHIPPED}", f"{rights.rstrip('.')}; {SHIPPED}: {SHIPPED_RIGHTS}"
@@ -41,20 +44,5 @@ def train_watch_reader(
     return Taught(card, Path(output), left_out, remarks + uncalibrated(card))
 
 
-def default_reader(progress: Progress = silent) -> Path:
-    """It has learned from no user's text, so every home can share it."""
-    from filelock import FileLock
-
-    made_of = f"{aboveboard.__version__} {RECIPE} {load_pack(cases.PACK).digest} {_digest_of_cases()}"
-    folder = cache_folder() / "readers" / hashlib.sha256(made_of.encode()).hexdigest()[:16] / "default-adverse-media"
-    if not (folder / CARD_FILE).is_file():
-        progress("Building the default reader, which takes a few minutes, once")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.parent / "lock"):
-            if not (folder / CARD_FILE).is_file():
-                train_watch_reader(folder, progress=progress)
-    return folder
-
-
-def _digest_of_cases() -> str:
+def digest_of_cases() -> str:
     return hashlib.sha256("".join(map(file_digest, cases.FILES)).encode()).hexdigest()
