@@ -17,11 +17,12 @@ FEWEST_FOR_LARGER = 500
 FEWEST_FOR_TUNING = 1000
 FEWEST_OF_AN_OPTION = 200
 """On average. With fewer, a frozen encoder does as well."""
-FEWEST_EPOCHS = 1.5
-EMBEDDING_SECONDS, TUNING_SECONDS = 240, 660
+FEWEST_EPOCHS = 1
+"""A larger encoder learns more in one pass than a small one does in three."""
+EMBEDDING_SECONDS, TUNING_SECONDS = 240, 720
 LARGER_LAYER_WEIGHTS = 85e6
 # Operations a second, as measured on a server's core and rounded down.
-CORE_WITH_BFLOAT16, CORE_WITHOUT, CORE_IN_INT8, GPU = 130e9, 35e9, 350e9, 20e12
+CORE_WITH_BFLOAT16, CORE_WITHOUT, CORE_IN_INT8, GPU = 130e9, 55e9, 350e9, 20e12
 MOST_CORES = 8
 
 
@@ -39,7 +40,7 @@ def affords_larger(job: Job, corpus: Corpus) -> bool:
 
 
 def tuning_for(job: Job, corpus: Corpus) -> Tuning | None:
-    """What the user asked for; else LoRA, if there are labels enough and it would take about ten minutes at most."""
+    """What the user asked for; else LoRA, if there are labels enough and it would take about twelve minutes at most."""
     options = job.options
     is_asked_for = options.method or options.epochs or options.learning_rate
     by_option = (job.labels >= 0).sum() / sum(len(question.options) for question in job.pack.questions)

@@ -20,7 +20,7 @@ from aboveboard.reader.training.job import Job
 from aboveboard.reader.training.loop import optimise
 from aboveboard.reader.training.sampling import epoch_order, lift_weights
 
-LORA_RATE, HEAD_RATE = 1e-3, 2e-2
+LORA_RATE, HEAD_RATE = 1.5e-3, 2e-2
 FULL_RATE_BY_WIDTH = 0.05
 """Every weight of a layer moves in a full fine-tune, so a wider one takes smaller steps."""
 HEAD_START = 0.5
