@@ -1,6 +1,6 @@
 """`reader train` with no flags on each real set, timed as a command, and its answers on the set's test rows.
 
-The measures are scikit-learn's, on every test row. `reader evaluate` then leaves out those with a near copy in training.
+The measures are on every test row. `reader evaluate` then leaves out those with a near copy in training.
 """
 
 import functools
@@ -64,7 +64,8 @@ def by_command(name, text_set, folder):
     print(f"  asked {measure} {asked}: {verdict(found[measure] >= asked)}")
     evaluate = ("reader", "evaluate", *read[1:5], "--leave-out-seen", "--sample", "0", "--json")
     unseen = json.loads(command(folder, *evaluate))["questions"][question]
-    print(f"  the {unseen['labels']} with no near copy in training: {unseen['measures']}", flush=True)
+    shown = ", ".join(f"{key} {each['value']:.4f}" for key, each in unseen["measures"].items())
+    print(f"  the {unseen['labels']} with no near copy in training: {shown}", flush=True)
 
 
 def beside_tf_idf(text_set, folder):

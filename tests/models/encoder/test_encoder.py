@@ -110,10 +110,11 @@ def test_int8_is_chosen_only_if_it_passes_its_check(tiny, monkeypatch, most_erro
     assert Encoder.load(tiny).description["precision"] == chosen
 
 
-def test_the_slower_product_for_older_processors_gives_the_same(tiny, monkeypatch):
-    expected = Encoder.load(tiny, "int8").embed(TEXTS)
-    monkeypatch.setattr(sessions, "int8_overflows", lambda _: True)
-    np.testing.assert_allclose(Encoder.load(tiny, "int8").embed(TEXTS), expected, atol=1e-4)
+def test_the_narrower_weights_for_older_processors_stay_near_float32(tiny, monkeypatch):
+    monkeypatch.setattr(sessions, "weight_bits", lambda: 7)
+    narrow = Encoder.load(tiny, "int8")
+    assert narrow.description["weight_bits"] == "7"
+    np.testing.assert_allclose(narrow.embed(TEXTS), Encoder.load(tiny, "float32").embed(TEXTS), atol=0.15)
 
 
 def test_embedding_on_a_cpu_never_imports_torch(tiny):

@@ -4,33 +4,27 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnx_ir as ir
 
 from aboveboard.models.encoder import probes
 from aboveboard.models.encoder.families import read_network
 from aboveboard.models.encoder.graph import Graph
 from aboveboard.models.encoder.int8 import Int8Graph, Range
 from aboveboard.models.encoder.layout import Layout
-from aboveboard.models.encoder.sessions import PRODUCT_GRAPH, OnnxRunner, open_session
+from aboveboard.models.encoder.sessions import OnnxRunner, open_session
 from aboveboard.models.encoder.tokens import Tokens
 from aboveboard.models.encoder.weights import Weights
 from aboveboard.models.hardware import cores
 
-INT8_PRODUCT = """
-<ir_version: 11, opset_import: ["": 23]>
-product (uint8[m, k] a, int8[k, n] b) => (int32[m, n] c) { c = MatMulInteger(a, b) }
-"""
 
-
-def export_graphs(weights: Weights, layout: Layout, tokens: Tokens, folder: Path) -> None:
+def export_graphs(weights: Weights, layout: Layout, tokens: Tokens, bits: int, folder: Path) -> None:
     folder.mkdir()
-    ir.save(ir.from_onnx_text(INT8_PRODUCT), folder / PRODUCT_GRAPH)
     exact, quick = folder / "float32.onnx", folder / "int8.onnx"
     network = read_network(weights)
     tapped = Graph(network, layout.pooling)
     tapped.save(exact, [tapped.pooled, *tapped.projected])
     ranges = _ranges(exact, tokens)
-    for path, graph in (exact, Graph(network, layout.pooling)), (quick, Int8Graph(network, layout.pooling, ranges)):
+    graphs = {exact: Graph(network, layout.pooling), quick: Int8Graph(network, layout.pooling, ranges, bits)}
+    for path, graph in graphs.items():
         graph.save(path, [graph.pooled])
     windows = probes.probe_windows(probes.CHECK, tokens)
     error = probes.error(OnnxRunner(quick)(windows), OnnxRunner(exact)(windows))

@@ -30,9 +30,9 @@ class Range(NamedTuple):
 
 
 class Int8Graph(Graph):
-    def __init__(self, network: Network, pooling: Pooling, ranges: Iterable[Range]) -> None:
+    def __init__(self, network: Network, pooling: Pooling, ranges: Iterable[Range], weight_bits: int) -> None:
         """`ranges` are those of the float32 graph's `projected` values."""
-        self._ranges = iter(ranges)
+        self._ranges, self._top_level = iter(ranges), 2 ** (weight_bits - 1) - 1
         super().__init__(network, pooling)
 
     def project(self, states: ir.Value, *linears: Affine) -> list[ir.Value]:
@@ -62,7 +62,7 @@ class Int8Graph(Graph):
     def _product(
         self, levels: ir.Value, step: np.float32, zero: np.uint8, weight: Floats, bias: Floats | None = None
     ) -> ir.Value:
-        weight_steps = np.maximum(np.abs(weight).max(axis=0), TINY) / 127
+        weight_steps = np.maximum(np.abs(weight).max(axis=0), TINY) / self._top_level
         weight_levels = np.rint(weight / weight_steps).astype(np.int8)
         weight_zero = np.zeros(len(weight_steps), np.int8)
         inputs = levels, weight_levels, step, weight_steps, zero, weight_zero, bias

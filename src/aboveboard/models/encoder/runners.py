@@ -52,25 +52,26 @@ def _has_gpu() -> bool:
 
 
 def _onnx_runner(weights: Weights, layout: Layout, tokens: Tokens, precision: Precision) -> Runner:
-    from aboveboard.models.encoder.sessions import OnnxRunner
+    from aboveboard.models.encoder.sessions import OnnxRunner, weight_bits
 
-    folder = _exported(weights, layout, tokens)
+    folder = _exported(weights, layout, tokens, weight_bits())
     if (error := read_settings(folder / "check.json").get("int8_error")) is None:
         raise InputError(f"{folder} is incomplete. Delete it, and it will be made again.")
     if precision == "auto":
         precision = "int8" if error <= probes.MOST_ERROR else "float32"
     description = {"device": "cpu", "precision": precision, "method": "onnx", "int8_error": f"{error:.4f}"}
+    description |= {"weight_bits": str(weight_bits())} if precision == "int8" else {}
     return Runner(OnnxRunner(folder / f"{precision}.onnx"), description)
 
 
-def _exported(weights: Weights, layout: Layout, tokens: Tokens) -> Path:
-    folder = cache_folder() / "encoders" / f"{weights.sha256}-{layout.pooling}-{REVISION}"
+def _exported(weights: Weights, layout: Layout, tokens: Tokens, bits: int) -> Path:
+    folder = cache_folder() / "encoders" / f"{weights.sha256}-{layout.pooling}-{bits}-{REVISION}"
     if not folder.is_dir():
         from aboveboard.models.encoder.export import export_graphs
 
         try:
             with replacing(folder) as draft:
-                export_graphs(weights, layout, tokens, draft)
+                export_graphs(weights, layout, tokens, bits, draft)
         except InputError:
             if not folder.is_dir():  # Otherwise another process finished first.
                 raise

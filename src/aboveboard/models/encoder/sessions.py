@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aboveboard.errors import InputError
+from aboveboard.files import replacing
 from aboveboard.models.encoder.tokens import Window
 from aboveboard.models.hardware import cores
+from aboveboard.models.source import cache_folder
 
 # Unless this is set before it is imported, ONNX Runtime reports its use to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -22,8 +24,10 @@ import onnxruntime
 BATCH_TOKENS = 256
 """Enough to keep a core's multipliers busy, and few enough to stay in its cache."""
 TOKENS_WORTH_SHARING = 64
-PRODUCT_GRAPH = "product.onnx"
-"""Beside an encoder's graphs: one 8-bit product, with which to try the processor."""
+INT8_PRODUCT = """
+<ir_version: 11, opset_import: ["": 23]>
+product (uint8[m, k] a, int8[k, n] b) => (int32[m, n] c) { c = MatMulInteger(a, b) }
+"""
 
 
 class OnnxRunner:
@@ -51,24 +55,24 @@ class OnnxRunner:
         return open_session(self._graph, threads=min(self._cores, 4))
 
 
-def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
-    return _open(graph, threads, avoid_overflow=int8_overflows(graph.with_name(PRODUCT_GRAPH)))
-
-
-def int8_overflows(product_graph: Path) -> bool:
-    """Whether the fastest 8-bit product is wrong for large values, as it is on x86 processors without VNNI."""
+@functools.cache
+def weight_bits() -> int:
+    """x86 processors without VNNI add pairs of 8-bit products in 16 bits, which only 7-bit weights cannot overflow."""
     largest = {"a": np.full((16, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)}
-    (product,) = _open(product_graph, threads=1, avoid_overflow=False).run(None, largest)
-    return bool((product != 255 * 127 * 64).any())
+    if not (graph := cache_folder() / "encoders" / "product.onnx").is_file():
+        import onnx_ir as ir
+
+        with replacing(graph) as draft:
+            ir.save(ir.from_onnx_text(INT8_PRODUCT), draft)
+    (product,) = open_session(graph, threads=1).run(None, largest)
+    return 8 if (product == 255 * 127 * 64).all() else 7
 
 
-def _open(graph: Path, threads: int, avoid_overflow: bool) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # This halves the speed even on processors that have no need of it.
-    options.add_session_config_entry("session.x64quantprecision", str(int(avoid_overflow)))
     try:
         # The fused sum and layer norm is several times as slow as the two apart.
         return onnxruntime.InferenceSession(

@@ -22,7 +22,7 @@ FEWEST_EPOCHS = 1
 EMBEDDING_SECONDS, TUNING_SECONDS = 240, 720
 LARGER_LAYER_WEIGHTS = 85e6
 # Operations a second, as measured on a server's core and rounded down.
-CORE_WITH_BFLOAT16, CORE_WITHOUT, CORE_IN_INT8, GPU = 130e9, 55e9, 350e9, 20e12
+CORE_WITH_BFLOAT16, CORE_WITH_VNNI, CORE_IN_INT8, CORE_IN_FLOAT32, GPU = 130e9, 350e9, 95e9, 55e9, 20e12
 MOST_CORES = 8
 
 
@@ -35,7 +35,9 @@ def affords_larger(job: Job, corpus: Corpus) -> bool:
     if len(job.items) < FEWEST_FOR_LARGER:
         return False
     tokens = sum(corpus.encoder.count_tokens(corpus.spellings[0])) + 2 * len(corpus.owners)
-    rate = GPU if corpus.encoder.description["device"] == "cuda" else CORE_IN_INT8 * min(cores(), MOST_CORES)
+    how = corpus.encoder.description
+    of_a_core = {"8": CORE_WITH_VNNI, "7": CORE_IN_INT8}.get(how.get("weight_bits", ""), CORE_IN_FLOAT32)
+    rate = GPU if how["device"] == "cuda" else of_a_core * min(cores(), MOST_CORES)
     return 2 * LARGER_LAYER_WEIGHTS * tokens / rate <= EMBEDDING_SECONDS
 
 
@@ -61,5 +63,5 @@ def _seconds_for_an_epoch(job: Job, corpus: Corpus) -> float:
     windows = np.bincount(corpus.owners, minlength=len(job.items))
     typical = corpus.mean @ (np.array(encoder.count_tokens(corpus.spellings[0])) + 2.0)
     tokens = (typical * np.minimum(windows, MOST_WINDOWS) * lift_weights(job.labels))[job.fitted].sum()
-    of_a_core = CORE_WITH_BFLOAT16 if here.has_bfloat16 else CORE_WITHOUT
+    of_a_core = CORE_WITH_BFLOAT16 if here.has_bfloat16 else CORE_IN_FLOAT32
     return float(4 * layer_weights * tokens / (GPU if here.device == "cuda" else of_a_core * min(cores(), MOST_CORES)))
