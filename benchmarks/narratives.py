@@ -1,7 +1,8 @@
 """Text in a scorecard, on real loans: Lending Club's lift, what Kiva's stories give away, and false alarms.
 
 No decoder small enough for two cores can ask questions of 42,000 loans in useful time. So the named questions are
-answered by an encoder that learned them from their cue words, on fitted rows alone.
+answered by an encoder that learned them from their cue words, on fitted rows alone. Each text is embedded once, in
+int8, for the advisory score and that reader alike.
 """
 
 import tempfile
@@ -13,7 +14,7 @@ from harness import arguments, timed, verdict
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from aboveboard import train, train_reader
+from aboveboard import Encoder, train, train_reader
 from aboveboard.models.encoder.defaults import DEFAULT_ENCODER
 from aboveboard.narratives.advisory.fitting import fit_parts
 from aboveboard.narratives.advisory.topics import known_topics, topics_behind
@@ -106,7 +107,10 @@ def main():
     parser.add_argument("--studies", nargs="+", choices=studies, default=list(studies))
     parser.add_argument("--no-questions", dest="questions", action="store_false")
     parser.add_argument("--show", action="store_true", help="print the passages that raised an alarm")
+    parser.add_argument("--cache", type=Path, help="a file to keep embeddings in between runs")
     options = parser.parse_args()
+    shared = Encoder.load(cache=options.cache or True)
+    Encoder.load = lambda *_, **__: shared
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.studies:
             studies[name](options, Path(scratch))

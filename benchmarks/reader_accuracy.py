@@ -1,4 +1,4 @@
-"""`reader train` with no flags on each real set, timed as a command, and its answers on the set's test rows.
+"""`reader train` with no flags on each real set, timed as a command, and its answers on the test rows.
 
 The measures are on every test row. `reader evaluate` then leaves out those with a near copy in training.
 """

@@ -44,9 +44,8 @@ def main():
                 labels[tried] == peer.predict(texts),
                 strict=True,
             )
-    print(
-        f"{len(titles)} headlines, {taught.card.method} on {taught.card.base.name}; always positive {(labels == '3').mean():.3f}"
-    )
+    print(f"{len(titles)} headlines, {taught.card.method} on {taught.card.base.name}")
+    print(f"  always positive {(labels == '3').mean():.3f}")
     for name, pairs in right.items():
         print("  {:12}{:.3f}, tf-idf {:.3f}".format(name, *np.mean(pairs, axis=0)))
 

@@ -58,7 +58,8 @@ def loans(rows=3000, seed=0):
 def train_reader(folder, seed=0):
     """Its notes are worded like the loans', with other sentences around them."""
     labelled = notes(400, seed + 50).drop_nulls()
-    labelled = labelled.with_columns(note=pl.format("File {} of {}: ", pl.int_range(pl.len()), seed) + pl.col("note"))
+    opening = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.format("File {}: ", pl.int_range(pl.len())))
+    labelled = labelled.with_columns(note=opening.fill_null("") + pl.col("note"))
     base = tiny_models.save(folder.with_name(f"{folder.name}-base"), "bert")
     aboveboard.train_reader(
         PACK, labelled, folder, columns=["note"], backend="encoder", base=str(base), method="frozen"

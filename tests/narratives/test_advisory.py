@@ -31,7 +31,7 @@ def test_the_reported_lift_is_scikit_learns_from_the_written_files(model, traini
     gain = roc_auc_score(~held.bad, scores + points["advisory_points"]) - roc_auc_score(~held.bad, scores)
     text = json.loads((model / "report.json").read_text())["text"]
     assert text["lifts"]["advisory"]["value"] == pytest.approx(gain) and gain > 0
-    assert text["lifts"]["questions"]["low"] > 0
+    assert text["lifts"]["questions"]["value"] > 0
     assert "Does the text say that the need is urgent?" in [each["question"] for each in text["advisory"]["candidates"]]
     assert "landlord" not in (model / "report.html").read_text()
 

@@ -136,10 +136,10 @@ def test_a_card_with_text_can_be_recalibrated_edited_compared_and_audited(model,
     spec = json.loads(training.given_spec.model_dump_json(exclude_defaults=True)) | {"data": "loans.csv"}
     (tmp_path / "spec.toml").write_text(tomli_w.dumps(spec))
     for command in (
-        ("card", "recalibrate", model, "--spec", "spec.toml", "-o", "again"),
-        ("card", "points", model, "-o", "points.csv"),
-        ("card", "edit", model, "points.csv", "--spec", "spec.toml", "--note", "None", "-o", "edited"),
-        ("card", "compare", model, "edited", "--spec", "spec.toml"),
+        ("card", "recalibrate", model, "spec.toml", "-o", "again"),
+        ("card", "table", model, "-o", "points.csv"),
+        ("card", "edit", model, "points.csv", "spec.toml", "--note", "None", "-o", "edited"),
+        ("card", "compare", model, "edited", "spec.toml"),
         ("audit", "loans.csv", "--model", model, "--group", "sex", "--reference", "M"),
     ):
         ran = run(*command)

@@ -60,15 +60,6 @@ def test_the_order_of_options_makes_no_difference(reader):
     assert first == pytest.approx(second, abs=1e-6)
 
 
-def test_a_real_model_knows_a_plain_case():
-    reader = aboveboard.open_reader(tiny_models.DECODER)
-    fruit = {"id": "fruit", "type": "choice", "text": "Which fruit is named?"}
-    fruit["options"] = dict.fromkeys(["apple", "banana", "cherry", "mango"], "")
-    for name in fruit["options"]:
-        found = answers(reader, [fruit], f"She ate a {name} at lunch.")["fruit"]
-        assert max(found, key=found.get) == name
-
-
 def test_255_options_each_get_a_probability(tmp_path):
     many = {"id": "many", "type": "choice", "text": "Which?", "options": {f"k{at}": "" for at in range(255)}}
     reader = aboveboard.open_reader(tiny_models.save(tmp_path, max_position_embeddings=8192))

@@ -26,9 +26,9 @@ RECIPES = {
     "frozen encoder": ("encoder", {}),
     "encoder with LoRA": ("encoder", {"method": "lora"}),
     "whole encoder": ("encoder", {"method": "full"}),
-    "decoder with LoRA": ("decoder", {"method": "lora", "epochs": 6}),
-    "decoder with slots": ("decoder", {"slots": True, "epochs": 6}),
-    "decoder in NF4": ("decoder", {"method": "qlora", "epochs": 6}),
+    "decoder with LoRA": ("decoder", {"method": "lora", "epochs": 8, "learning_rate": 0.005}),
+    "decoder with slots": ("decoder", {"slots": True, "epochs": 8, "learning_rate": 0.005}),
+    "decoder in NF4": ("decoder", {"method": "qlora", "epochs": 8, "learning_rate": 0.005}),
     "whole decoder": ("decoder", {"method": "full", "epochs": 6, "learning_rate": 0.005}),
 }
 TESTS = letters(30, seed=1)

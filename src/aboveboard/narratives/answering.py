@@ -93,7 +93,7 @@ def _read(reader: Reader, asked: Sequence[Asked], states: Sequence[str]) -> list
     is_alone = len(asked) == len(states) == 1
     answers = []
     for each, table in zip(asked, tables, strict=True):
-        for row in () if is_alone else np.flatnonzero(_is_close_call(each, table)):
+        for row in () if is_alone else np.flatnonzero(_is_close_call(each, table)).tolist():
             table[row] = _probabilities(reader, [each], [states[row]])[0][0]
         answers.append([None if np.isnan(row).any() else _answer(each, row) for row in table])
     return answers

@@ -118,7 +118,8 @@ class Decider:
 
     def frame(self, columns: Columns) -> pl.DataFrame:
         """The columns that the card reads. Answers are blank until the text is read."""
-        columns = {name: [None] * len(columns[self.inputs.required[0]]) for name in self.inputs.filled} | columns
+        blank: list[Value] = [None] * len(columns[self.inputs.required[0]])
+        columns = dict.fromkeys(self.inputs.filled, blank) | columns
         types = {name: pl.String if name in self.inputs.texts else pl.Float64 for name in self.scorecard.tables.columns}
         return pl.DataFrame([pl.Series(name, columns[name], dtype=dtype) for name, dtype in types.items()])
 

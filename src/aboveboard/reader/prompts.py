@@ -41,7 +41,7 @@ class Asking:
         """
         wide = [np.asarray(fork, dtype=np.float64) for fork in logits]
         shares = [fork - np.logaddexp.reduce(fork, axis=-1, keepdims=True) for fork in wide]
-        return np.concatenate(shares, axis=-1) @ self.weights
+        return np.asarray(np.concatenate(shares, axis=-1) @ self.weights)
 
 
 class Prompter:

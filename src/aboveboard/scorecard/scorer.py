@@ -77,7 +77,9 @@ class Scorecard:
         if not self.tables.questions:
             return self
         features = tuple(feature.replace(asked=None) for feature in self.tables.features)
-        return Scorecard(self.card.replace(tables=self.tables.replace(features=features)))
+        plain = Scorecard(self.card.replace(tables=self.tables.replace(features=features)))
+        plain.hash = self.hash  # an export must name the card that was approved
+        return plain
 
     def answers(self, texts: Texts) -> Answers:
         """From each text column's cells to each answer's, and `text_flags`."""

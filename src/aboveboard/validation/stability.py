@@ -21,7 +21,7 @@ def psi(baseline: ArrayLike, current: ArrayLike) -> float:
 
 
 def shares(counts: ArrayLike) -> Floats:
-    return np.asarray(np.divide(counts, np.sum(counts)))
+    return np.asarray(np.divide(counts, np.asarray(counts).sum()))
 
 
 def band_edges(scores: ArrayLike, weight: ArrayLike, bands: int = BANDS) -> NDArray[np.int64]:

@@ -33,7 +33,8 @@ def export_model(model: Path, to: Target, output: Path, **sql_options: Any) -> E
         raise InputError(f"A spreadsheet program would not open {output}. End its name with .xlsx.")
     refuse_overwriting(output, [model, model / FILE_NAME])
     scorecard = load(model)
-    content = to_sql(scorecard, **given) if to == "sql" else (to_pmml if to == "pmml" else to_workbook)(scorecard)
+    plain = scorecard.on_answers
+    content = to_sql(plain, **given) if to == "sql" else (to_pmml if to == "pmml" else to_workbook)(plain)
     write_files({output: content})
     remarks = _remarks(scorecard)
     if to == "sql" and not (scorecard.card.id_column or given.get("id_column")):

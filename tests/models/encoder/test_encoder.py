@@ -114,7 +114,7 @@ def test_the_narrower_weights_for_older_processors_stay_near_float32(tiny, monke
     monkeypatch.setattr(sessions, "weight_bits", lambda: 7)
     narrow = Encoder.load(tiny, "int8")
     assert narrow.description["weight_bits"] == "7"
-    np.testing.assert_allclose(narrow.embed(TEXTS), Encoder.load(tiny, "float32").embed(TEXTS), atol=0.15)
+    assert 0 < probes.error(narrow.embed(TEXTS), Encoder.load(tiny, "float32").embed(TEXTS)) < 0.1
 
 
 def test_embedding_on_a_cpu_never_imports_torch(tiny):

@@ -69,7 +69,7 @@ def number_cells(values: NDArray[Any], given: FeatureSpec) -> Cells:
     distinct, place, counts = np.unique(values, return_inverse=True, return_counts=True)
     off_scale = ~np.isfinite(distinct) | np.isin(distinct, [code.value for code in given.special])
     counts = np.where(off_scale, 0, counts)
-    middles = (counts.cumsum() - counts / 2) / max(counts.sum(), 1)
+    middles = (counts.cumsum() - counts / 2) / max(float(counts.sum()), 1)
     nests = [np.where(off_scale, count + off_scale.cumsum(), middles * count).astype(np.intp) for count in QUANTILES]
     finest, first, cell = np.unique(nests[-1], return_index=True, return_inverse=True)
     nests = [nest[first] for nest in nests]

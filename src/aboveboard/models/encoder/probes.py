@@ -52,4 +52,4 @@ def error(found: NDArray[np.float32], exact: NDArray[np.float32]) -> float:
 
     A cosine would flatter the models that put every text close to every other.
     """
-    return float(np.square(found - exact).mean(axis=0).sum() / max(exact.var(axis=0).sum(), 1e-12))
+    return float(np.square(found - exact).mean(axis=0).sum() / max(float(exact.var(axis=0).sum()), 1e-12))

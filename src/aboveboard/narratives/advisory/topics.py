@@ -51,7 +51,7 @@ def topics_behind(texts: Sequence[str], points: Floats, loans: Loans) -> list[To
             if abs(z) >= least and gap * z < 0:
                 yield Topic(name, question, float(mentions.mean()), round(float(gap), 1), round(z, 1))
 
-    listed, words = [], []
+    listed, words = list[Topic](), list[Topic]()
     for name, cue in known.items():
         mentions = np.array([bool(cue.pattern.search(text)) for text in lowered])
         listed += measured(name, cue.question, mentions, LEAST_EVIDENCE)

@@ -34,6 +34,7 @@ def cleaned(raw: str) -> Cleaned:
     if not text.isascii():
         unseen += ["".join(chr(ord(each) & 0x7F) for each in run) for run in _TAG_LETTERS.findall(text)]
         unseen += [run[::-1] for run in _REVERSED.findall(text)]
+        text = _REVERSED.sub("", text)
     text = one_spelling(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
     shown, in_markup = _without_markup(text) if "<" in text else (text, [])
     lines = (" ".join(line.split()) for line in _STAMP.sub("\n", shown).splitlines())

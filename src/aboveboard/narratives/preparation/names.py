@@ -65,7 +65,7 @@ def name_spans(text: str) -> Iterator[tuple[int, int]]:
             named[at] = is_named(at) or (is_next(at) and named[at - 1] and may_be_a_name(at))
         elif at and keys[at - 1] in ("is", "la", "name", "name's"):
             named[at] = is_named(at)
-        if at and is_next(at) and named[at - 1] and _continues(keys, at, words[at - 1][0].islower()):
+        if at and is_next(at) and named[at - 1] and _continues(keys, at, words[at - 1][0].islower(), word[0].istitle()):
             named[at] = True
     known = {key for key, is_one in zip(keys, named, strict=True) if is_one}
     for word, key, is_one in zip(words, keys, named, strict=True):
@@ -73,14 +73,16 @@ def name_spans(text: str) -> Iterator[tuple[int, int]]:
             yield word.span()
 
 
-def _continues(keys: list[str], at: int, is_lower_case: bool) -> bool:
+def _continues(keys: list[str], at: int, follows_lower_case: bool, has_capital: bool) -> bool:
     """The rest of a Vietnamese name, whose syllables are also words, or a family name that was typed in lower case."""
     family, middle = _NAMES["vietnamese_family"], _NAMES["vietnamese_middle"]
     if (keys[at - 1] in family and keys[at] in middle) or (
         at > 1 and keys[at - 2] in family and keys[at - 1] in middle
     ):
         return True
-    return is_lower_case and keys[at - 1] in _GIVEN and not _is_common(keys[at])
+    if has_capital and keys[at - 1] in middle:
+        return True
+    return follows_lower_case and keys[at - 1] in _GIVEN and not _is_common(keys[at])
 
 
 def _is_common(key: str) -> bool:

@@ -14,6 +14,7 @@ from aboveboard.reader.calibration import log_softmax
 from aboveboard.reader.items import Floats, Indices
 
 UNSEEN_LOGIT = -8.0
+SMOOTHING = 0.05
 
 
 class Linear(NamedTuple):
@@ -37,7 +38,16 @@ def fit_embedding(features: Any, labels: Indices, weights: Floats, options: int)
 
 
 def fit_ngrams(features: Any, labels: Indices, weights: Floats, options: int) -> Linear:
-    return _fit(LinearSVC(C=0.5, dual=True, tol=0.05, random_state=0), features, labels, weights, options)
+    """With two options, each n-gram is first scaled by how one-sided it is (Wang and Manning, 2012)."""
+    scale, ease = np.ones(features.shape[1], np.float32), 0.5
+    if len(seen := np.unique(labels)) == 2 and features.shape[1]:
+        one, other = (np.where(labels == each, weights, 0) @ features + SMOOTHING for each in seen)
+        scale, ease = np.log(one / one.sum() * other.sum() / other).astype(np.float32), 1.0
+    # The mean of a long text's windows is shorter than any one of them, and needs larger weights.
+    size = max(float(np.square(features.data).sum()) / max(len(labels), 1), 0.01)
+    model = LinearSVC(C=ease / size, dual=True, tol=0.05, random_state=0)
+    fitted = _fit(model, features.multiply(scale).tocsr(), labels, weights, options)
+    return Linear(fitted.weights * scale[:, None], fitted.bias)
 
 
 def _fit(model: Any, features: Any, labels: Indices, weights: Floats, options: int) -> Linear:
@@ -60,6 +70,7 @@ def blend(parts: list[Floats], labels: Indices, weights: Floats) -> Floats:
     def loss(shares: Floats) -> tuple[float, Floats]:
         logs = log_softmax(stacked @ shares)
         slope = np.einsum("i,io,iop->p", weights, np.exp(logs) - truth, stacked)
-        return -weights @ (truth * logs).sum(axis=1) + (shares - usual) @ (shares - usual) / 2, slope + shares - usual
+        value = -weights @ (truth * logs).sum(axis=1) + (shares - usual) @ (shares - usual) / 2
+        return float(value), slope + shares - usual
 
     return np.asarray(minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(parts)).x)

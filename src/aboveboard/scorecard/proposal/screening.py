@@ -38,7 +38,7 @@ def by_shape(column: Column, height: int) -> LeftOut | None:
         return LeftOut("unusable", "it cannot be read as numbers")
     if is_category(column) and _is_free_text(column):
         return LeftOut("text", f"free text or names: {column.distinct:,} different values in {column.filled:,} rows")
-    differing = height - max(column.counts.max(), height - column.filled)
+    differing = height - max(int(column.counts.max()), height - column.filled)
     if column.distinct <= FEW_LEVELS and differing < min(FEWEST_ROWS_THAT_DIFFER, height / 50):
         return LeftOut("unusable", f"it is the same in all but {differing} of the rows")
     return None

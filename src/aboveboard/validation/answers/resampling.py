@@ -53,7 +53,7 @@ class Resampler:
         return share_of(self.mean(hits), len(hits))
 
 
-def ratio(part: Floats, whole: Floats) -> Floats:
+def ratio(part: Floats, whole: NDArray[Any]) -> Floats:
     """NaN where the whole is 0."""
     return np.asarray(np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole != 0))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aboveboard.fairness.proxies.findings import cause_of
 from aboveboard.reports.formats import count, counted
-from aboveboard.reports.model.findings import Finding
+from aboveboard.reports.model.findings import Finding, Severity
 from aboveboard.reports.model.text import lift_words
 from aboveboard.reports.model.text_facts import TextFacts
 
@@ -15,7 +15,7 @@ def text_findings(text: TextFacts) -> Iterator[Finding]:
     for measured in text.advisory.gated if text.advisory else ():
         if title := _GATE_TITLES.get(measured.verdict):
             detail = f"After masking, it {cause_of(measured)}. {measured.justification or ''}".strip()
-            severity = "high" if measured.verdict == "justified" else "medium"
+            severity: Severity = "high" if measured.verdict == "justified" else "medium"
             yield Finding(
                 f"fairness.text:{measured.name}", severity, "fairness", f"The {measured.name} {title}", detail
             )

@@ -78,7 +78,7 @@ def study_text(training: Training, progress: Progress) -> TextFacts:
 
 def _lifts(training: Training, points: Floats, parts: dict[str, Floats]) -> Lifts:
     held, advice = training.split.holdout, training.advice
-    scores = scores_of(training.fit.scorecard, held)
+    scores = scores_of(training.fit.scorecard, held).astype(np.float64)
 
     def gain(better: Floats, base: Floats) -> Estimate:
         return paired_auc_difference(better, base, held.bad, held.weight)
@@ -91,11 +91,11 @@ def _lifts(training: Training, points: Floats, parts: dict[str, Floats]) -> Lift
     on_offer = advice.on_offer if advice else None
     offered = on_offer.points(narratives_in(held.table, on_offer.columns)) if on_offer else None
     return Lifts(
-        questions=None if plain is None else gain(scores * 1.0, plain),
-        advisory=gain(scores + points, scores * 1.0) if advice else None,
+        questions=None if plain is None else gain(scores, plain),
+        advisory=gain(scores + points, scores) if advice else None,
         together=gain(scores + points, plain) if advice and plain is not None else None,
-        parts={name: gain(scores + each, scores * 1.0) for name, each in parts.items()},
-        without_gate=None if offered is None else gain(scores + 1.0 * offered, scores * 1.0),
+        parts={name: gain(scores + each, scores) for name, each in parts.items()},
+        without_gate=None if offered is None else gain(scores + offered, scores),
     )
 
 
