@@ -21,7 +21,7 @@ def bundled(name: str, gather: Callable[..., object]) -> Callable[[Command], Com
 
         own = _parameters(command).values()
         every = [each for one in own for each in (options.values() if one.name == name else [one])]
-        vars(run)["__signature__"] = inspect.Signature(every)
+        vars(run)["__signature__"] = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in every])
         run.__annotations__ = {each.name: each.annotation for each in every}
         return run
 

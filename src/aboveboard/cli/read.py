@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -6,7 +6,11 @@ from aboveboard.cli import options
 from aboveboard.cli.output import note, print_json, showing_progress
 from aboveboard.cli.reader import options as text
 
+if TYPE_CHECKING:
+    from aboveboard.reader.options import ReaderOptions
 
+
+@text.with_settings
 def read(
     pack: text.Pack,
     file: text.Items,
@@ -17,12 +21,8 @@ def read(
     evidence: Annotated[bool, typer.Option("--evidence", help="Quote the sentences behind each answer.")] = False,
     columns: text.Columns = None,
     sheet: options.Sheet = None,
-    precision: text.Precision = "auto",
-    base: text.Base = None,
-    engine: text.Engine = None,
-    url: text.Url = None,
-    engine_model: text.EngineModel = None,
-    allow_hosts: text.AllowHosts = None,
+    *,
+    settings: ReaderOptions,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -40,7 +40,7 @@ def read(
             file,
             output,
             reader=reader,
-            options=text.reader_options(precision, base, engine, url, engine_model, allow_hosts),
+            options=settings,
             routing=routing,
             questions=questions or (),
             evidence=evidence,

@@ -11,6 +11,7 @@ from aboveboard.cli.output import note, print_json, printable, showing_progress
 from aboveboard.cli.reader import options as text
 
 if TYPE_CHECKING:
+    from aboveboard.reader.options import ReaderOptions
     from aboveboard.workflows.watch.run import Watched
 
 SHOWN = 20
@@ -18,6 +19,7 @@ WIDTH = 110
 LONGEST_QUOTE = 500
 
 
+@text.with_settings
 def watch(
     portfolio: Annotated[Path, typer.Argument(metavar="PORTFOLIO", help="A table with `name` and `exposure`.")],
     news: Annotated[Path, typer.Argument(metavar="NEWS", help="JSON Lines, a table, saved RSS or Atom, or a folder.")],
@@ -28,12 +30,8 @@ def watch(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     day_first: options.DayFirst = None,
-    precision: text.Precision = "auto",
-    base: text.Base = None,
-    engine: text.Engine = None,
-    url: text.Url = None,
-    engine_model: text.EngineModel = None,
-    allow_hosts: text.AllowHosts = None,
+    *,
+    settings: ReaderOptions,
     home: options.Home = None,
     key: options.Key = None,
     as_json: options.Json = False,
@@ -49,7 +47,7 @@ def watch(
             portfolio,
             news,
             reader=reader,
-            options=text.reader_options(precision, base, engine, url, engine_model, allow_hosts),
+            options=settings,
             routing=routing,
             sheet=sheet,
             decimal=decimal,

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -7,7 +7,11 @@ from aboveboard.cli import options
 from aboveboard.cli.output import note, print_json, showing_progress
 from aboveboard.cli.reader import options as text
 
+if TYPE_CHECKING:
+    from aboveboard.reader.options import ReaderOptions
 
+
+@text.with_settings
 def bands(
     pack: text.Pack,
     file: text.LabelledItems,
@@ -25,12 +29,8 @@ def bands(
     questions: text.Questions = None,
     columns: text.Columns = None,
     sheet: options.Sheet = None,
-    precision: text.Precision = "auto",
-    base: text.Base = None,
-    engine: text.Engine = None,
-    url: text.Url = None,
-    engine_model: text.EngineModel = None,
-    allow_hosts: text.AllowHosts = None,
+    *,
+    settings: ReaderOptions,
     as_json: options.Json = False,
 ) -> None:
     """Choose review bands from your capacity, or from a promise about true hits.
@@ -50,7 +50,7 @@ def bands(
     refuse_overwriting(output, [file, Path(pack)])
     with showing_progress() as progress:
         progress("Loading the reader")
-        opened = open_reader(reader, text.reader_options(precision, base, engine, url, engine_model, allow_hosts))
+        opened = open_reader(reader, settings)
         chosen = choose_bands(
             opened,
             asked,

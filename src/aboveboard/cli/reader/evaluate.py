@@ -9,11 +9,13 @@ from aboveboard.cli.reader import options as text
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:
+    from aboveboard.reader.options import ReaderOptions
     from aboveboard.reports.reader.facts import Evaluation, Fault
 
 FAULTS_SHOWN = 5
 
 
+@text.with_settings
 def evaluate(
     pack: text.Pack,
     file: text.LabelledItems,
@@ -33,12 +35,8 @@ def evaluate(
     seed: text.Seed = 0,
     columns: text.Columns = None,
     sheet: options.Sheet = None,
-    precision: text.Precision = "auto",
-    base: text.Base = None,
-    engine: text.Engine = None,
-    url: text.Url = None,
-    engine_model: text.EngineModel = None,
-    allow_hosts: text.AllowHosts = None,
+    *,
+    settings: ReaderOptions,
     as_json: options.Json = False,
 ) -> None:
     """Test a reader on labelled items that it has never seen.
@@ -54,7 +52,7 @@ def evaluate(
             pack,
             file,
             *readers or (),
-            options=text.reader_options(precision, base, engine, url, engine_model, allow_hosts),
+            options=settings,
             routing=routing,
             leave_out_seen=leave_out_seen,
             sample=sample,

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -7,6 +7,9 @@ from aboveboard.cli import options
 from aboveboard.cli.output import note, print_json, print_table, printable, showing_progress
 from aboveboard.cli.reader import options as text
 from aboveboard.cli.reader.evaluate import note_faults
+
+if TYPE_CHECKING:
+    from aboveboard.reader.options import ReaderOptions
 
 DISPUTES_SHOWN = 10
 
@@ -57,6 +60,7 @@ def agreement(
         print_table(["Item", "Question", *found.labellers], rows, len(rows[0]))
 
 
+@text.with_settings
 def teach(
     pack: text.Pack,
     file: text.Items,
@@ -72,11 +76,8 @@ def teach(
     seed: text.Seed = 0,
     columns: text.Columns = None,
     sheet: options.Sheet = None,
-    precision: text.Precision = "auto",
-    engine: text.Engine = None,
-    url: text.Url = None,
-    engine_model: text.EngineModel = None,
-    allow_hosts: text.AllowHosts = None,
+    *,
+    settings: ReaderOptions,
     as_json: options.Json = False,
 ) -> None:
     """Label items with a larger model's confident answers, and draw a sample for a person to audit."""
@@ -91,7 +92,7 @@ def teach(
             file,
             output,
             teacher=teacher,
-            options=text.reader_options(precision, None, engine, url, engine_model, allow_hosts),
+            options=settings,
             floor=floor,
             audit=audit,
             audited=audited,

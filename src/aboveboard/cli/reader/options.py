@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from aboveboard.cli.bundles import bundled
 from aboveboard.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,13 +45,13 @@ AllowHosts = Annotated[
 ]
 
 
-def reader_options(
-    precision: PrecisionName = "auto",
-    base: str | None = None,
-    engine: EngineKind | None = None,
-    url: str | None = None,
-    engine_model: str | None = None,
-    allow_hosts: list[str] | None = None,
+def _settings(
+    precision: Precision = "auto",
+    base: Base = None,
+    engine: Engine = None,
+    url: Url = None,
+    engine_model: EngineModel = None,
+    allow_hosts: AllowHosts = None,
 ) -> ReaderOptions:
     from aboveboard.reader.options import ReaderOptions
 
@@ -58,3 +59,6 @@ def reader_options(
         raise InputError("Reading on an engine needs both --engine and --url.")
     served = engine and {"kind": engine, "url": url, "model": engine_model, "allow_hosts": allow_hosts or ()}
     return ReaderOptions.checked({"precision": precision, "base": base, "engine": served}, "Options")
+
+
+with_settings = bundled("settings", _settings)

@@ -7,6 +7,7 @@ from aboveboard.cli.output import note, print_json, print_table, showing_progres
 from aboveboard.cli.reader import options as text
 
 if TYPE_CHECKING:
+    from aboveboard.reader.options import ReaderOptions
     from aboveboard.workflows.reading.train import Taught
 
 Rights = Annotated[str, typer.Option(metavar="TEXT", help="Your right to use these items, for the model card.")]
@@ -15,7 +16,6 @@ Method = Annotated[
     Literal["frozen", "lora", "qlora", "full"] | None, typer.Option(help="How much of the base to change.")
 ]
 Epochs = Annotated[float | None, typer.Option(metavar="N", help="Passes over the items.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="For the split, the order and the first weights.")]
 
 
 def train(
@@ -33,7 +33,7 @@ def train(
     ] = None,
     epochs: Epochs = None,
     learning_rate: Annotated[float | None, typer.Option(metavar="RATE", help="At its peak.")] = None,
-    seed: Seed = 0,
+    seed: text.Seed = 0,
     rights: Rights = "not stated",
     columns: text.Columns = None,
     sheet: options.Sheet = None,
@@ -66,6 +66,7 @@ def train(
     report(taught, as_json)
 
 
+@text.with_settings
 def calibrate(
     pack: text.Pack,
     file: text.LabelledItems,
@@ -74,12 +75,8 @@ def calibrate(
     rights: Rights = "not stated",
     columns: text.Columns = None,
     sheet: options.Sheet = None,
-    precision: text.Precision = "auto",
-    base: text.Base = None,
-    engine: text.Engine = None,
-    url: text.Url = None,
-    engine_model: text.EngineModel = None,
-    allow_hosts: text.AllowHosts = None,
+    *,
+    settings: ReaderOptions,
     as_json: options.Json = False,
 ) -> None:
     """Calibrate a reader on your own labels, leaving its weights as they are."""
@@ -91,7 +88,7 @@ def calibrate(
             file,
             output,
             reader=reader,
-            options=text.reader_options(precision, base, engine, url, engine_model, allow_hosts),
+            options=settings,
             columns=columns or (),
             sheet=sheet,
             rights=rights,

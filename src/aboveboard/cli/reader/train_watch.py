@@ -5,6 +5,7 @@ import typer
 
 from aboveboard.cli import options
 from aboveboard.cli.output import showing_progress
+from aboveboard.cli.reader import options as text
 from aboveboard.cli.reader import train
 
 
@@ -16,7 +17,7 @@ def train_watch(
     base: train.BaseModel = None,
     method: train.Method = None,
     epochs: train.Epochs = None,
-    seed: train.Seed = 0,
+    seed: text.Seed = 0,
     rights: train.Rights = "not stated",
     sheet: options.Sheet = None,
     as_json: options.Json = False,
