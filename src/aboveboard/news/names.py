@@ -14,6 +14,11 @@ _OTHER_NAME = re.compile(r"\s(?:d/b/a|dba|t/a|trading as|a/k/a)\s", re.IGNORECAS
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 _OFTEN_DROPPED = frozenset({"group", "holding", "holdings"})
 _VIETNAMESE_FORM = re.compile(r"^(?:cong ty|ctcp|tap doan)(?: co phan| cp| tnhh)?(?: mtv| mot thanh vien)? ")
+_TRADE_WORDS = """
+    bank brewing capital chemicals construction energy engineering farms finance foods freight group holdings hotels
+    industries insurance logistics manufacturing media mills mining motors partners plastics properties retail services
+    shipping solutions steel stores supplies systems technologies textiles trading transport"""
+_TRADES = frozenset(_TRADE_WORDS.split())
 
 _EVERYDAY = """
     a access action advance advanced air all alliance auto bank bay best better big black blue bridge bright building
@@ -57,6 +62,11 @@ def spellings_of(name: str) -> Iterator[Spelling]:
         while words:
             yield Spelling(tuple(words), form, "," in written, written.islower())
             words = words[:-1] if words[-1] in _OFTEN_DROPPED else []
+
+
+def is_a_companys(name: str) -> bool:
+    """Whether a name shows by itself that it is no person's."""
+    return any(each.form or not _TRADES.isdisjoint(each.words[1:]) for each in spellings_of(name))
 
 
 def legal_form(words: list[str]) -> str | None:

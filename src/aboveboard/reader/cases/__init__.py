@@ -1,7 +1,8 @@
 """Invented, model-labelled news for the pack `adverse_media`: credit events, and what is easily taken for one.
 
-Each KIND.tsv has a row for each case. In its text `{S}` is the subject, `{O}` another company and `{P}` a person.
-`tags` names the questions whose answer is yes, and gives any other answer as QUESTION=OPTION.
+Each KIND.tsv has a row for each case. In its text `{S}` is the subject, `{O}` another company, `{P}` a person and
+`{N}` the end of a headline. `tags` names the questions whose answer is yes, and gives any other answer
+as QUESTION=OPTION. A namesake's `told_by` is `trade` if it is another company.
 """
 
 import csv
@@ -18,9 +19,11 @@ EVENT, NAMESAKE = "event", "namesake"
 FILES = sorted(Path(__file__).parent.glob("*.tsv"))
 DEFAULT_READER = Path(__file__).with_name("default-adverse-media")
 """What `reader train-watch` wrote from these cases alone."""
+A_COMPANY = "a company"
 SHARE_DESCRIBED = 0.6
 """Many portfolios describe no borrower, so the reader must learn to do without."""
 
+_NOT_COMPANIES = ("a person", "a government")
 _STARTS = (
     "Ash",
     "Bel",
@@ -68,12 +71,21 @@ def _cases_in(path: Path, pack: Pack) -> Iterator[Item]:
     for line, row in enumerate(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""), 2):
         rng = random.Random(row["text"])
         subject, other = (_surname(rng) + rng.choice(_SECOND_WORDS) for _ in range(2))
-        names = {"S": subject, "O": other, "P": f"{rng.choice(_GIVEN_NAMES)} {_surname(rng)}"}
-        about = row["about"] if path.stem == NAMESAKE or rng.random() < SHARE_DESCRIBED else ""
+        names = {"S": subject, "O": other, "P": f"{rng.choice(_GIVEN_NAMES)} {_surname(rng)}", "N": "\n"}
+        about = _description(row, path.stem, rng)
         state = news_state(subject + rng.choice(_FORMS), about, [subject], row["text"].format_map(names))
         tags = {name: option or "yes" for name, _, option in (tag.partition("=") for tag in row["tags"].split())}
         labels = usual | {"direction": row["direction"], "severity": row["severity"]} | tags
         yield Item(f"{path.stem}-{line}", state, labels, model_labelled=True, place=f"{path.name}, line {line}")
+
+
+def _description(row: dict[str, str], kind: str, rng: random.Random) -> str:
+    """A company of the same name can be told only by its trade. A person or a place can be told from any company."""
+    if row["about"] in _NOT_COMPANIES:
+        return row["about"] if rng.random() < SHARE_DESCRIBED / 2 else ""
+    if rng.random() < SHARE_DESCRIBED or row.get("told_by") == "trade":
+        return row["about"]
+    return A_COMPANY if kind == NAMESAKE or rng.random() < SHARE_DESCRIBED else ""
 
 
 def _surname(rng: random.Random) -> str:

@@ -12,10 +12,11 @@ from aboveboard.ledger import Actor, Case, Ledger
 from aboveboard.ledger.database import batches
 from aboveboard.narratives.preparation import prepare
 from aboveboard.news.clippings import Clipping
+from aboveboard.news.names import is_a_companys
 from aboveboard.news.portfolio import Company
 from aboveboard.news.retelling import SAME_STORY, Telling
 from aboveboard.progress import Progress
-from aboveboard.reader.cases import news_state
+from aboveboard.reader.cases import A_COMPANY, news_state
 from aboveboard.reader.items import Item
 from aboveboard.reader.pack import Pack
 from aboveboard.reader.reader import Reader, Reading
@@ -50,7 +51,8 @@ class Found(NamedTuple):
 
 def sources_of(clippings: Sequence[Clipping]) -> Iterator[Source]:
     for clipping, prepared in zip(clippings, prepare([each.passage for each in clippings], mask=False), strict=True):
-        article, (name, about) = clipping.article, clipping.company
+        article, name = clipping.article, clipping.company.name
+        about = _about(clipping.company)
         item_id = f"{article.date or UNDATED}/{article.id}/{name}"
         item = Item(
             item_id, news_state(name, about, clipping.spellings, "") | {"text": prepared.text}, group=article.id
@@ -59,6 +61,10 @@ def sources_of(clippings: Sequence[Clipping]) -> Iterator[Source]:
         set_aside = Item(f"{item_id}/set-aside", held, fault=ADDRESSES_THE_MODEL) if prepared.set_aside else None
         item = item if prepared.text else replace(item, fault="there is no text to read")
         yield Source(clipping, Telling.of(prepared.text, article.date), item, set_aside)
+
+
+def _about(company: Company) -> str:
+    return company.about or (A_COMPANY if is_a_companys(company.name) else "")
 
 
 @dataclass
@@ -120,12 +126,12 @@ class Desk:
         today = dt.date.today()
         since = max(min(source.telling.date or today for source in sources), dt.date.min + SAME_STORY)
         cases = self.ledger.readings.select(release=list(self._readers), since=min(since, today) - SAME_STORY)
-        companies = {source.clipping.company for source in sources}
+        companies = {(one.name, _about(one)): one for one in (source.clipping.company for source in sources)}
         for kept in kept_readings(self.ledger, cases, history=False):
             state, day = kept.state, kept.file.id.partition("/")[0]
             if kept.fault or not isinstance(state, dict) or not all(isinstance(each, str) for each in state.values()):
                 continue  # `read` can put any item to the same pack
-            if (company := Company(state.get("subject", ""), state.get("about", ""))) in companies:
+            if company := companies.get((state.get("subject", ""), state.get("about", ""))):
                 try:
                     date = None if day == UNDATED else dt.date.fromisoformat(day)
                 except ValueError:
