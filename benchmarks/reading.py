@@ -8,6 +8,7 @@ import copy
 import random
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,11 +41,11 @@ class Plain:
         self.forks = [fork for asking in self.askings for fork in asking.forks]
 
     @torch.inference_mode()
-    def copied_cache(self, text):
-        """Branches of like length go together, so that little is padding."""
+    def copied_cache(self, text, size=100):
+        """In batches of `size`, each of branches of like length."""
         cache = self.model.model(torch.tensor(self.prompter.trunks([text])), use_cache=True).cache
         found, waiting = {}, sorted(self.forks, key=lambda fork: len(fork.tokens))
-        for batch in (waiting[start : start + 8] for start in range(0, len(waiting), 8)):
+        for batch in (waiting[start : start + size] for start in range(0, len(waiting), size)):
             own = copy.deepcopy(cache)
             own.reorder_cache(torch.zeros(len(batch), dtype=torch.long))
             rows = torch.nn.utils.rnn.pad_sequence([torch.tensor(fork.tokens) for fork in batch], batch_first=True)
@@ -97,16 +98,21 @@ def main():
             plain, same = Plain(options.model, precision), ReaderOptions(precision=precision)
             readers = {"untrained": open_reader(options.model, same), "slots": open_reader(slots, same)}
             readers["encoder"] = open_reader(encoder, same if precision == "float32" else None)
-            ways = {"copied cache": plain.copied_cache} | {name: by_reader(each) for name, each in readers.items()}
-            rounds = [[timed(lambda: way(text)) for way in ways.values()] for text in texts[: options.passages + 1]]  # noqa: B023
-            peer, *own = (statistics.median(seconds for seconds, _ in side) for side in zip(*rounds[1:], strict=True))
-            print(f"{precision}: copied cache {1000 * peer:,.0f} ms")
+            ways = [plain.copied_cache, partial(plain.copied_cache, size=8), *map(by_reader, readers.values())]
+            rounds = [[timed(partial(way, text)) for way in ways] for text in texts[: options.passages + 1]]
+            medians = (statistics.median(seconds for seconds, _ in side) for side in zip(*rounds[1:], strict=True))
+            peer, sorted_peer, *own = medians
+            print(f"{precision}: one batch {1000 * peer:,.0f} ms; sorted into batches of 8, {1000 * sorted_peer:,.0f}")
             for (name, asked), seconds in zip(ASKED.items(), own, strict=True):
-                times, how = peer / seconds, ", ".join(readers[name].backend.description.values())
-                print(f"  {name:10}{1000 * seconds:8,.1f} ms, {times:6.1f} times, {verdict(times >= asked)} ({how})")
+                times = f"{peer / seconds:.2f} and {sorted_peer / seconds:.2f} times"
+                precision_used = readers[name].backend.description["precision"]
+                print(
+                    f"  {name:10}{1000 * seconds:8,.1f} ms, {precision_used}, {times},",
+                    verdict(peer / seconds >= asked),
+                )
             if precision == "float32":
-                seconds, exact = timed(lambda: plain.one_by_one(texts[0]))  # noqa: B023
-                of_peer, of_own = (np.abs(found - exact).max() for _, found in rounds[0][:2])
+                seconds, exact = timed(partial(plain.one_by_one, texts[0]))
+                of_peer, of_own = (np.abs(found - exact).max() for _, found in rounds[0][1:3])
                 print(f"  one by one {1000 * seconds:,.0f} ms; the peer is within {of_peer:.1e} of it, and the tree")
                 print(f"  within {of_own:.1e}: {verdict(of_own <= MOST_DIFFERENCE)}", flush=True)
 

@@ -95,7 +95,8 @@ def _heading(alert: dict[str, Any]) -> str:
 
 def _details(alert: dict[str, Any]) -> Iterator[str]:
     yield f"Entry {alert['entry']}, article {alert['article']}, {alert['date'] or 'undated'}"
-    yield f'"{textwrap.shorten(alert["evidence"] or alert["passage"], LONGEST_QUOTE)}"'
+    quote = " / ".join((alert["evidence"] or alert["passage"]).splitlines())
+    yield f'"{textwrap.shorten(quote, LONGEST_QUOTE)}"'
     if alert["set_aside"]:
         yield f'Set aside, since it addresses the model: "{textwrap.shorten(alert["set_aside"], LONGEST_QUOTE)}"'
     likeliest = ((name, *max(options.items(), key=lambda pair: pair[1])) for name, options in alert["answers"].items())

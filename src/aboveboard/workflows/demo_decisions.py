@@ -10,7 +10,7 @@ from aboveboard.ledger import Actor, Case, Ledger
 from aboveboard.progress import Progress
 from aboveboard.workflows.decide.batch import decide_file
 from aboveboard.workflows.decide.desk import Desk
-from aboveboard.workflows.decide.record import standing_of
+from aboveboard.workflows.decide.record import DecisionRecord, standing_of
 from aboveboard.workflows.home import DEFAULT_HOME, read_key
 from aboveboard.workflows.inventory import Stewardship, add_release, approve_as
 from aboveboard.workflows.notice import Issuer
@@ -91,7 +91,10 @@ def _sign(ledger: Ledger, reviewer: Actor, cases: list[Case]) -> None:
     """Drafts are signed as they stand, but for one override. Half of the referrals are approved, and the rest wait."""
     drafts = {case.entry: case for case in cases if case.state == "draft" and case.stage == "open" and not case.erased}
     counteroffers, referrals = ([case for case in cases if case.proposed == one] for one in ("counteroffer", "refer"))
-    for case in (*counteroffers[:1], *referrals[::2]):
+    unerased = [case for case in referrals if not case.erased]
+    records = {file.case.entry: DecisionRecord.of(file) for file in ledger.cases.decisions(unerased)}
+    need_terms = {entry for entry, record in records.items() if record.exceeded or record.terms.rate is None}
+    for case in (*counteroffers[:1], *(case for case in referrals[::2] if case.entry not in need_terms)):
         if drafts.pop(case.entry, None):
             code = "other" if case.proposed == "refer" else "collateral"
             sign(ledger, reviewer, [case.entry], Ruling(outcome="approve", reason=UNREVIEWED, code=code))

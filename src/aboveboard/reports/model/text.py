@@ -73,7 +73,7 @@ def _lifts(lifts: Lifts) -> Iterator[Block]:
 def _advisory(advisory: AdvisoryFacts) -> Iterator[Block]:
     encoder = advisory.encoder + ", tuned by LoRA" * advisory.is_tuned
     yield Paragraph(
-        f"It reads {listed(advisory.columns)} as a whole, with {encoder}, "
+        f"It reads the text in {listed(advisory.columns)} as a whole, with {encoder}, "
         "and is fitted to what cards that had not seen each loan got wrong. It has no specific reason to give. So its "
         "points are never added to a score, and all that a policy may do with them is to refer an approval."
     )
