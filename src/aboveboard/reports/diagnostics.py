@@ -59,7 +59,7 @@ def _blocks(view: View) -> list[Block]:
 def _shaded(tokens: list[str], values: list[float], caption: str) -> Table:
     most = max(map(abs, values)) or 1
     cells = [Shaded(token, value / most) for token, value in zip(tokens, values, strict=True)]
-    lines = [
+    lines: list[list[Shaded | str]] = [
         [*line, *[""] * (TOKENS_IN_A_LINE - len(line))]
         for line in itertools.batched(cells, TOKENS_IN_A_LINE, strict=False)
     ]

@@ -49,7 +49,10 @@ def topics_behind(texts: Sequence[str], points: Floats, loans: Loans) -> list[To
 
     def measured(name: str, question: str, mentions: NDArray[np.bool_], least: float) -> Iterator[Topic]:
         if FEWEST_LOANS <= mentions.sum() <= len(mentions) - FEWEST_LOANS:
-            gap, z = points[mentions].mean() - points[~mentions].mean(), evidence(mentions * 1.0, residual, weight)
+            gap, z = (
+                points[mentions].mean() - points[~mentions].mean(),
+                evidence(mentions.astype(float), residual, weight),
+            )
             if abs(z) >= least and gap * z < 0:
                 covered.append(mentions)
                 yield Topic(name, question, float(mentions.mean()), round(float(gap), 1), round(z, 1))
