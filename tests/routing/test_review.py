@@ -78,7 +78,7 @@ def test_a_sheet_goes_out_blank_and_comes_back_partly_filled(read, name):
     assert ran.code == 2 and name in ran.err and "needs a reason" in ran.err and len(queued()) == 3
     tables.write(filled.with_columns(reason=pl.Series(["A namesake", None, None])), Path(name))
     assert "closed 1 and escalated 1. Overrides: 1." in review("--file", name).out
-    assert queued() == ["later"] and exported() == {"grave": {"hit": "no"}, "doubt": {"hit": "yes"}}
+    assert queued() == ["later"] and exported() == {"grave": {"hit": "no"}, "doubt": {"same": "yes", "hit": "yes"}}
 
 
 def test_labels_are_the_newest_word_on_items_that_were_not_erased(office, read):
@@ -90,7 +90,7 @@ def test_labels_are_the_newest_word_on_items_that_were_not_erased(office, read):
     office.ledger.privacy.set_retention(office.me, {"reading": 0}, "No duty to keep")
     for person in (office.me, office.second):
         office.ledger.privacy.erase(person, [case.entry for case in office.ledger.readings.of_item("quiet")])
-    assert exported() == {"grave": {"hit": "yes", "kind": "fraud"}, "doubt": {"same": "no"}}
+    assert exported() == {"grave": {"same": "yes", "hit": "yes", "kind": "fraud"}, "doubt": {"same": "no"}}
     assert read_lines(Path("labels.jsonl"))[0]["state"]["subject"] == "Yolanda Quill"
 
 
