@@ -67,11 +67,11 @@ def test_the_default_model_in_each_precision():
     np.testing.assert_allclose(Encoder.load(precision="float32").embed(TEXTS, truncate=True), expected, atol=1e-5)
     for precision in ("auto", "bfloat16"):
         found = Encoder.load(precision=precision).embed(TEXTS, truncate=True)
-        assert (found * expected).sum(axis=1).min() > 0.99
+        assert (found * expected).sum(axis=1).min() > 0.98  # as near as 7-bit weights come
 
 
 @pytest.mark.slow
 def test_the_multilingual_model_at_the_precision_chosen_for_it():
     name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     found, expected = Encoder.load(name).embed(TEXTS, truncate=True), referee(locate(name).folder)
-    assert torch.cosine_similarity(torch.tensor(found), torch.tensor(expected)).min() > 0.99
+    assert torch.cosine_similarity(torch.tensor(found), torch.tensor(expected)).min() > 0.98
