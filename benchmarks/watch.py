@@ -31,12 +31,14 @@ def real_articles(text):
 
 def ranking(title, frame, options, home):
     """Each company has the same exposure. A case that is not listed at all comes last."""
-    frame = frame.assign(id=[str(at) for at in range(len(frame))], exposure=1)
-    portfolio = frame[[name for name in ("name", "about", "exposure") if name in frame]]
+    frame = frame.assign(id=[str(at) for at in range(len(frame))], about=frame.get("about", ""))
+    # A trace in the exposure tells apart two companies of one name.
+    frame["exposure"] = 1 + 1e-9 * frame.groupby([frame["name"].str.casefold().str.strip(), "about"]).ngroup()
+    portfolio = frame[["name", "about", "exposure"]].drop_duplicates("exposure")
     alerts = watch(portfolio, frame[["id", "title", "text"]], reader=options.reader, home=home).alerts
-    places = {(alert["borrower"].casefold(), alert["article"]): at for at, alert in enumerate(alerts)}
+    places = {(alert["exposure"], alert["article"]): at for at, alert in enumerate(alerts)}
     places |= {(key[0], each["article"]): at for key, at in list(places.items()) for each in alerts[at]["merged"]}
-    frame["place"] = [places.get((" ".join(row.name.split()).casefold(), row.id)) for row in frame.itertuples()]
+    frame["place"] = [places.get((row.exposure, row.id)) for row in frame.itertuples()]
     listed, events = frame.dropna(subset="place"), frame[frame["kind"] == "event"]
     print(f"{title}: {events['place'].notna().sum()} of {len(events)} events are listed")
     for kind in sorted(set(frame["kind"]) - {"event"}):

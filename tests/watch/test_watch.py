@@ -79,10 +79,12 @@ def test_the_default_reader_was_trained_on_the_shipped_cases_as_they_stand():
 @pytest.mark.slow
 def test_events_rank_above_each_kind_of_hard_case_written_in_another_style():
     rows = pl.read_csv(Path(__file__).with_name("held_out_cases.tsv"), separator="\t", quote_char=None)
-    rows = rows.with_row_index("id").with_columns(exposure=1)
-    kinds = {str(row["id"]): (row["kind"], row["name"]) for row in rows.iter_rows(named=True)}
-    alerts = aboveboard.watch(rows.select("name", "about", "exposure"), rows.select("id", "title", "text")).alerts
-    ranked = [kinds[alert["article"]][0] for alert in alerts if kinds[alert["article"]][1] == alert["borrower"]]
+    # Exposures are equal but for a trace, which tells apart two companies of one name.
+    rows = rows.with_row_index("id").with_columns(exposure=1 + 1e-9 * pl.format("{} {}", "name", "about").rank("dense"))
+    kinds = {(str(row["id"]), row["exposure"]): row["kind"] for row in rows.iter_rows(named=True)}
+    portfolio = rows.select("name", "about", "exposure").unique(maintain_order=True)
+    alerts = aboveboard.watch(portfolio, rows.select("id", "title", "text")).alerts
+    ranked = [kind for alert in alerts if (kind := kinds.get((alert["article"], alert["exposure"])))]
     assert ranked.count("event") == rows["kind"].eq("event").sum()
     for kind in HARD:
         is_event = [each == "event" for each in ranked if each in ("event", kind)]
