@@ -18,7 +18,7 @@ from aboveboard.reader.pack import Question
 from aboveboard.reader.passages import Passage
 from aboveboard.reader.prompts import WORDING, Asking, Prompter
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 TUNED_MODEL = "model"
 """The folder, inside a fully fine-tuned reader's, that holds its weights."""
 

@@ -29,6 +29,9 @@ from aboveboard.reader.training.job import Job, Method, Trained
 from aboveboard.reader.training.loop import optimise
 from aboveboard.reader.training.sampling import lift_weights
 
+SMALLER_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+"""Poor until it is trained, but a CPU can train it."""
+
 FEWEST_FOR_SLOTS = 500
 """With fewer items, what the base already makes of a question's words is worth more than the tokens saved."""
 
@@ -74,7 +77,7 @@ def train(job: Job) -> Trained:
 
 def _plan(job: Job) -> Plan:
     options, count = job.options, len(job.items)
-    base = locate(options.base or DEFAULT_MODEL)
+    base = locate(options.base or (DEFAULT_MODEL if machine().device == "cuda" else SMALLER_MODEL))
     weights, memory = count_weights(base.folder), machine().memory
     needs = {method: weights * each for method, each in BYTES_FOR_A_WEIGHT.items()}
     method = options.method or ("lora" if needs["lora"] <= memory / 3 else "qlora")
