@@ -17,6 +17,7 @@ from aboveboard.progress import Progress, silent
 from aboveboard.reader.items import Floats, Item
 from aboveboard.reader.pack import Pack
 from aboveboard.reader.reader import Reader
+from aboveboard.scorecard.answers import joined_flags
 from aboveboard.scorecard.asked import TEXT_FLAGS, Answers, Asked, Texts
 
 STEPS = 100
@@ -33,7 +34,7 @@ class Answerer:
     """Safe to share between threads. With `on_disk`, answers outlast the process: see `Memory`."""
 
     def __init__(self, readers: Readers, *, on_disk: bool = False, progress: Progress = silent) -> None:
-        self.readers, self._on_disk, self._progress = readers, on_disk, progress
+        self.readers, self._progress = readers, progress
         self._memory = Memory(on_disk)
 
     def __reduce__(self) -> tuple[Callable[..., Answerer], tuple[Readers]]:
@@ -56,7 +57,7 @@ class Answerer:
             for row, state in enumerate(states):
                 if state and None in found[state]:
                     flags[row].update(f"{UNREADABLE}:{name}" for name in columns if cells[name][row].text)
-        return answers | {TEXT_FLAGS: [";".join(sorted(raised)) or None for raised in flags]}
+        return answers | {TEXT_FLAGS: list(map(joined_flags, flags))}
 
     def _answers(self, asked: list[Asked], states: set[str]) -> dict[str, list[Answer]]:
         """For each text, the answer to each question; None where the reader gave none."""

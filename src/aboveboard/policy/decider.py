@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple, Protocol
 
 import polars as pl
@@ -17,7 +17,7 @@ from aboveboard.policy.document import Policy
 from aboveboard.policy.inputs import Columns, InputPlan, Value
 from aboveboard.policy.judging import Judge, Scoring
 from aboveboard.policy.verdict import Reason, Verdict
-from aboveboard.scorecard.answers import flags_in
+from aboveboard.scorecard.answers import flags_in, joined_flags
 from aboveboard.scorecard.asked import ADVISORY_POINTS, TEXT_FLAGS, Answers, Texts, text_columns
 from aboveboard.scorecard.scorer import Scorecard
 
@@ -72,7 +72,7 @@ class Decider:
         for name, values in (column for part in parts for column in part.items()):
             chosen[name] = [tables.level_key(each) for each in values] if name in self.inputs.texts else values
         raised = zip(*(map(flags_in, part[TEXT_FLAGS]) for part in parts), strict=True)
-        return chosen | {TEXT_FLAGS: [";".join(sorted(set().union(*flags))) or None for flags in raised]}
+        return chosen | {TEXT_FLAGS: [joined_flags(chain(*flags)) for flags in raised]}
 
     def judge_rows(self, rows: Sequence[Mapping[str, Value]]) -> list[Verdict]:
         """Judge inputs that were parsed before, such as the `inputs` of stored decisions."""

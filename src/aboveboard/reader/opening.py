@@ -18,8 +18,7 @@ def open_reader(reader: Reader | str | Path | None = None, options: ReaderOption
         return reader
     require_text()
     options = options or ReaderOptions()
-    folder = Path(reader) if reader and Path(reader, CARD_FILE).is_file() else None
-    card = load_card(folder) if folder else _bare_card(reader, options)
+    folder, card = _trained_folder(reader), card_of(reader, options)
     if options.engine and card.kind != "engines":
         raise InputError(f"The reader {card.name} runs in this process, not on an engine. Leave out --engine.")
     if options.base and card.base:
@@ -27,10 +26,10 @@ def open_reader(reader: Reader | str | Path | None = None, options: ReaderOption
     return Reader(card, open_backend(card, folder, options), folder)
 
 
-def card_of(reader: str | Path | None) -> ReaderCard:
+def card_of(reader: str | Path | None, options: ReaderOptions | None = None) -> ReaderCard:
     """The card of what `open_reader` would open, without loading its model."""
-    is_trained = reader and Path(reader, CARD_FILE).is_file()
-    return load_card(Path(str(reader))) if is_trained else _bare_card(reader, ReaderOptions())
+    folder = _trained_folder(reader)
+    return load_card(folder) if folder else _bare_card(reader, options or ReaderOptions())
 
 
 def open_backend(card: ReaderCard, folder: Path | None, options: ReaderOptions) -> Backend:
@@ -39,6 +38,10 @@ def open_backend(card: ReaderCard, folder: Path | None, options: ReaderOptions) 
         card, folder, options
     )
     return backend
+
+
+def _trained_folder(reader: str | Path | None) -> Path | None:
+    return Path(reader) if reader and Path(reader, CARD_FILE).is_file() else None
 
 
 def _bare_card(model: str | Path | None, options: ReaderOptions) -> ReaderCard:

@@ -1,6 +1,6 @@
 """Putting a reader's answers into a table, in place of any columns of those names that came with it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,11 @@ from aboveboard.tables import Table
 
 def answered(table: Table, questions: Mapping[str, Asked], answering: Answering) -> Table:
     table.require(columns := text_columns(questions))
-    return with_answers(table, questions, answering(questions, {name: table.text(name).to_list() for name in columns}))
+    return with_answers(table, questions, answering(questions, texts_in(table, columns)))
+
+
+def texts_in(table: Table, columns: Iterable[str]) -> Texts:
+    return {name: table.text(name).to_list() for name in columns}
 
 
 def no_answers(questions: Mapping[str, Asked], texts: Texts) -> Answers:
@@ -27,6 +31,11 @@ def with_answers(table: Table, questions: Mapping[str, Asked], answers: Answers)
     return table.with_columns(
         pl.Series(name, values, pl.Float64 if name in numbers else pl.String) for name, values in answers.items()
     )
+
+
+def joined_flags(flags: Iterable[str]) -> str | None:
+    """One cell of `TEXT_FLAGS`."""
+    return ";".join(sorted(set(flags))) or None
 
 
 def flags_in(joined: object) -> list[str]:

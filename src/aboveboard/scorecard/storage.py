@@ -19,17 +19,22 @@ WRONG_HASH = (
 
 
 def content_hash(card: Card) -> str:
-    return _hash_of(_document(card))
+    return hash_of(_document(card))
 
 
 def to_json(card: Card) -> str:
     document = _document(card)
-    return _layout({"hash": _hash_of(document)} | document, "") + "\n"
+    return _layout({"hash": hash_of(document)} | document, "") + "\n"
+
+
+def file_of(model: str | Path) -> Path:
+    """A model may be named by its card or by its folder."""
+    return Path(model, FILE_NAME) if Path(model).is_dir() else Path(model)
 
 
 def read_unchecked(path: str | Path) -> tuple[Card, bool]:
     """The card in a file or a model's folder, and whether its hash is right. Its directions are not checked."""
-    path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
+    path = file_of(path)
     try:
         if path.stat().st_size > MAX_CARD_BYTES:
             raise InputError(f"{path} is over {MAX_CARD_BYTES:,} bytes, so it is not a scorecard.")
@@ -51,14 +56,14 @@ def parse_unchecked(text: bytes, path: str) -> tuple[Card, bool]:
         )
     stated_hash = document.pop("hash", None)
     content = {key: value for key, value in document.items() if key not in ("format", "format_version")}
-    return Card.checked(content, path), stated_hash == _hash_of(document)
+    return Card.checked(content, path), stated_hash == hash_of(document)
 
 
 def _document(card: Card) -> dict[str, Any]:
     return {"format": FORMAT, "format_version": FORMAT_VERSION} | card.model_dump(mode="json", exclude_none=True)
 
 
-def _hash_of(document: dict[str, Any]) -> str:
+def hash_of(document: dict[str, Any]) -> str:
     canonical = json.dumps(document, sort_keys=True, separators=(",", ":"))
     return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aboveboard.progress import Progress, silent
-from aboveboard.scorecard import scorer
+from aboveboard.scorecard import scorer, storage
 from aboveboard.scorecard.asked import Answers, Asked, Texts
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def answering_for(
     given = [reader] if isinstance(reader, str | os.PathLike) else reader or ()
     near = [Path.cwd(), *map(Path, filter(None, os.environ.get("ABOVEBOARD_READERS", "").split(os.pathsep)))]
     if model is not None:
-        folder = Path(model).resolve() if Path(model).is_dir() else Path(model).resolve().parent
+        folder = storage.file_of(Path(model).resolve()).parent
         near = [folder, folder.parent, *near]
     return LazyAnswerer([Path(each).resolve() for each in given], near, on_disk, progress)
 

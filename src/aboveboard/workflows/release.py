@@ -83,7 +83,7 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
     model = Path(model or policy.model_path(path))
     (scorecard, decider, advisory), settings = decider_of(model, policy, str(path)), _settings(policy, str(path))
     templates = checked_templates(settings, path.parent)
-    model_file = model / storage.FILE_NAME if model.is_dir() else model
+    model_file = storage.file_of(model)
     # From the file, not from the loaded card, so that a field which a later version adds changes no hash.
     plain = json.dumps(json.loads(model_file.read_bytes()), sort_keys=True, indent=1)
     card = Part(Description(kind="scorecard", name=scorecard.card.name), {storage.FILE_NAME: plain.encode()})
@@ -97,7 +97,7 @@ def assemble_release(policy_path: str | Path, model: str | Path | None = None) -
 
 
 def decider_of(model: Path, policy: Policy, origin: str) -> Deciding:
-    scorecard, folder = load(model), model if model.is_dir() else model.parent
+    scorecard, folder = load(model), storage.file_of(model).parent
     files = advisory_files(folder) if policy.advisory else {}
     return Deciding(scorecard, _decider(scorecard, policy, origin, files, folder), files)
 

@@ -17,6 +17,7 @@ from aboveboard.narratives.advisory.files import ADAPTER_FILE, SCORE_FILE
 from aboveboard.narratives.advisory.model import parse_advisory
 from aboveboard.narratives.preparation import VERSION
 from aboveboard.narratives.states import flags_of, prepared_cells
+from aboveboard.scorecard.answers import joined_flags
 from aboveboard.scorecard.asked import ADVISORY_POINTS, TEXT_FLAGS, Answers, Texts
 from aboveboard.scorecard.spec import AdvisoryPart
 
@@ -65,7 +66,7 @@ class Adviser:
             raise InputError(f"{self._origin} was fitted on text that another release masked. Train it again.")
         cells = prepared_cells({name: texts[name] for name in self.columns})
         points = self.points(Narratives.of(cells)).astype(float).tolist()
-        return {ADVISORY_POINTS: points, TEXT_FLAGS: [";".join(sorted(raised)) or None for raised in flags_of(cells)]}
+        return {ADVISORY_POINTS: points, TEXT_FLAGS: list(map(joined_flags, flags_of(cells)))}
 
     def points(self, texts: Narratives) -> NDArray[np.int64]:
         return np.rint(sum(self.parts(texts).values(), np.zeros(len(texts.whole)))).astype(np.int64)

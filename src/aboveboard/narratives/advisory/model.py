@@ -1,7 +1,7 @@
 """`advisory.json`: a fitted advisory score as plain data. Reading it needs no language model."""
 
-import hashlib
 import json
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from aboveboard.errors import InputError
 from aboveboard.models.source import Pin
 from aboveboard.records import Record
 from aboveboard.scorecard.spec import AdvisoryPart
+from aboveboard.scorecard.storage import hash_of
 
 Points = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -48,13 +49,21 @@ class AdvisoryScore(Record):
     @property
     def hash(self) -> str:
         """The same weights are the same encoder, wherever they lie."""
-        content = self.model_dump(mode="json") | {"encoder": self.encoder.sha256}
-        return (
-            "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
-        )
+        return hash_of(self.model_dump(mode="json") | {"encoder": self.encoder.sha256})
 
     def to_json(self) -> str:
         return json.dumps({"hash": self.hash} | self.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n"
+
+
+@dataclass(frozen=True)
+class Topic:
+    """`points` is how far the advisory score of those who mention it is from the others'."""
+
+    name: str
+    question: str
+    share: float
+    points: float
+    evidence: float
 
 
 def parse_advisory(text: bytes, origin: str) -> AdvisoryScore:

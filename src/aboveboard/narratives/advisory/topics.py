@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from aboveboard.narratives.advisory.fitting import Loans, evidence
+from aboveboard.narratives.advisory.model import Topic
 from aboveboard.narratives.advisory.words import common_terms, term_matrix
 from aboveboard.narratives.ridge import Floats
 
@@ -25,16 +26,6 @@ _PLAIN_WORDS = re.compile(r"[^\W\d_]{4,}(?: [^\W\d_]{4,})?")
 class Cue(NamedTuple):
     question: str
     pattern: re.Pattern[str]
-
-
-class Topic(NamedTuple):
-    """`points` is how far the advisory score of those who mention it is from the others'."""
-
-    name: str
-    question: str
-    share: float
-    points: float
-    evidence: float
 
 
 def known_topics() -> dict[str, Cue]:

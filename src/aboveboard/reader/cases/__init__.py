@@ -15,7 +15,7 @@ from aboveboard.reader.items import Item
 from aboveboard.reader.pack import Pack, load_pack
 
 PACK = "adverse_media"
-EVENT, NAMESAKE = "event", "namesake"
+NAMESAKE = "namesake"
 FILES = sorted(Path(__file__).parent.glob("*.tsv"))
 DEFAULT_READER = Path(__file__).with_name("default-adverse-media")
 """What `reader train-watch` wrote from these cases alone."""

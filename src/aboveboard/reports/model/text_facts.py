@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from aboveboard.fairness.proxies.record import Measured
+from aboveboard.narratives.advisory.model import Topic
 from aboveboard.validation.discrimination import Estimate
 
 
@@ -31,15 +32,6 @@ class Lifts:
 
 
 @dataclass(frozen=True)
-class Candidate:
-    name: str
-    question: str
-    share: float
-    points: float
-    evidence: float
-
-
-@dataclass(frozen=True)
 class AdvisoryFacts:
     """`referred` has, for some values of `refer_below`, the share of the hold-out below it and their bad rate."""
 
@@ -49,7 +41,7 @@ class AdvisoryFacts:
     is_tuned: bool
     barred: str | None
     gated: tuple[Measured, ...]
-    candidates: list[Candidate]
+    candidates: list[Topic]
     referred: list[tuple[int, float, float | None]]
     bad_rate: float | None
 

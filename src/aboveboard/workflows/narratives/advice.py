@@ -26,6 +26,7 @@ from aboveboard.narratives.probes import probe
 from aboveboard.narratives.ridge import Floats
 from aboveboard.narratives.states import prepared_cells
 from aboveboard.progress import Progress
+from aboveboard.scorecard.answers import texts_in
 from aboveboard.scorecard.sample import Split
 from aboveboard.scorecard.spec import Advisory, AdvisoryPart
 from aboveboard.scorecard.training import Fit
@@ -54,7 +55,7 @@ class Advice:
 
 
 def narratives_in(table: Table, columns: tuple[str, ...], *, mask: bool = True) -> Narratives:
-    return Narratives.of(prepared_cells({name: table.text(name).to_list() for name in columns}, mask=mask))
+    return Narratives.of(prepared_cells(texts_in(table, columns), mask=mask))
 
 
 def fit_advice(asked: Advisory, gate: ProxyGate, split: Split, fitted: Fit, progress: Progress) -> Advice:

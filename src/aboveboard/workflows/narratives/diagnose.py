@@ -17,6 +17,7 @@ from aboveboard.narratives.states import prepared_cells, states_of
 from aboveboard.reports.diagnostics import Diagnosis, View, diagnostics_page
 from aboveboard.reports.rendering import to_html
 from aboveboard.scorecard.asked import text_columns
+from aboveboard.scorecard.storage import file_of
 from aboveboard.workflows.explain import chosen_row
 from aboveboard.workflows.loading import answering_for, load
 
@@ -25,7 +26,7 @@ def diagnose(model: Path, file: Path, *, id: str | None = None, row: int | None 
     require_text()
     from aboveboard.narratives.diagnostics.views import of_answer, of_encoder
 
-    scorecard, folder = load(model), model if model.is_dir() else model.parent
+    scorecard, folder = load(model), file_of(model).parent
     adviser = Adviser(advisory_files(folder), folder, scorecard.hash) if (folder / SCORE_FILE).is_file() else None
     columns = list(dict.fromkeys((*text_columns(scorecard.tables.questions), *(adviser.columns if adviser else ()))))
     if not columns:

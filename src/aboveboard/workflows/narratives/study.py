@@ -19,7 +19,6 @@ from aboveboard.progress import Progress
 from aboveboard.reports.model.card_facts import FEWEST_SHOWN
 from aboveboard.reports.model.text_facts import (
     AdvisoryFacts,
-    Candidate,
     LayerProbe,
     Lifts,
     Swaps,
@@ -28,6 +27,7 @@ from aboveboard.reports.model.text_facts import (
 )
 from aboveboard.scorecard.answers import answered
 from aboveboard.scorecard.asked import text_columns
+from aboveboard.validation.challengers.contest import APPROVAL_RATE
 from aboveboard.validation.discrimination import Estimate, Floats, paired_auc_difference
 from aboveboard.validation.refits import scores_under
 from aboveboard.validation.samples import capped, scores_of
@@ -37,7 +37,6 @@ from aboveboard.workflows.train import Training
 PROBED_LOANS = 1500
 SWAPPED_LOANS = 2000
 REFERRED_SHARES = (0.02, 0.05, 0.1, 0.2)
-USUAL_APPROVAL_RATE = 0.8
 
 
 def study_text(training: Training, progress: Progress) -> TextFacts:
@@ -114,7 +113,7 @@ def _advisory_facts(training: Training, advice: Advice, points: Floats) -> Advis
         is_tuned=bool(score.adapter),
         barred=score.barred,
         gated=advice.gated,
-        candidates=[Candidate(*topic) for topic in topics],
+        candidates=topics,
         referred=referred,
         bad_rate=_bad_rate(held.bad, held.weight),
     )
@@ -153,7 +152,7 @@ def _layer_probes(training: Training, encoder: Pin, columns: tuple[str, ...]) ->
 
 def _swaps(training: Training, columns: tuple[str, ...]) -> Swaps:
     card, advice, held = training.fit.scorecard, training.advice, capped(training.split.holdout, SWAPPED_LOANS)
-    cutoff = card.card.cutoff or int(np.quantile(scores_of(card, training.split.fit), 1 - USUAL_APPROVAL_RATE))
+    cutoff = card.card.cutoff or int(np.quantile(scores_of(card, training.split.fit), 1 - APPROVAL_RATE))
     others = [
         pl.Series(name, [text and swapped(text) for text in held.table.text(name)], pl.String) for name in columns
     ]
