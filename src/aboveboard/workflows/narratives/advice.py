@@ -24,7 +24,7 @@ from aboveboard.narratives.advisory.words import common_terms
 from aboveboard.narratives.preparation import VERSION
 from aboveboard.narratives.probes import probe
 from aboveboard.narratives.ridge import Floats
-from aboveboard.narratives.states import prepared_cells
+from aboveboard.narratives.states import Cells, prepared_cells
 from aboveboard.progress import Progress
 from aboveboard.scorecard.answers import texts_in
 from aboveboard.scorecard.sample import Split
@@ -42,6 +42,7 @@ NOTHING_FOUND = "No part of the text that it may use adds anything to the card."
 class Advice:
     """`texts`, `loans` and `points` are of the rows that it was fitted on, each as predicted without its fold.
 
+    `cells` are the masked text of all the card's fitted rows, kept since masking is slow.
     `on_offer` also has the parts that the gate left out. It only measures what that cost, and is never written.
     """
 
@@ -49,6 +50,7 @@ class Advice:
     adviser: Adviser
     on_offer: Adviser | None
     gated: tuple[Measured, ...]
+    cells: Cells
     texts: Narratives
     loans: Loans
     points: Floats
@@ -61,7 +63,8 @@ def narratives_in(table: Table, columns: tuple[str, ...], *, mask: bool = True) 
 def fit_advice(asked: Advisory, gate: ProxyGate, split: Split, fitted: Fit, progress: Progress) -> Advice:
     progress("Masking the text")
     sample, card = split.fit, fitted.scorecard
-    texts, folds = narratives_in(sample.table, asked.text), folds_of(sample.bad, 2 * FOLDS)
+    cells = prepared_cells(texts_in(sample.table, asked.text))
+    texts, folds = Narratives.of(cells), folds_of(sample.bad, 2 * FOLDS)
     log_odds = out_of_fold_log_odds(gate.spec, sample, fitted, folds % FOLDS)
     loans = Loans(sample.bad, sample.weight / sample.weight.mean(), log_odds, folds % FOLDS)
     base, rows, adapter = asked.encoder or encoder_for(texts.whole), np.arange(len(sample)), {}
@@ -104,7 +107,7 @@ def fit_advice(asked: Advisory, gate: ProxyGate, split: Split, fitted: Fit, prog
         return files, Adviser(files, Path(), card.hash, encoder)
 
     on_offer = opened(fit_parts(matrices, loans))[1] if len(allowed) < len(matrices) else None
-    return Advice(*opened(found), on_offer, (*gated.values(), *whole), texts, loans, scale * found.out_of_fold)
+    return Advice(*opened(found), on_offer, (*gated.values(), *whole), cells, texts, loans, scale * found.out_of_fold)
 
 
 def _in_points(found: Fitted[AdvisoryPart], scale: float, terms: tuple[str, ...]) -> Mapping[AdvisoryPart, Part]:

@@ -10,6 +10,7 @@ import polars as pl
 from aboveboard.errors import InputError
 from aboveboard.fairness.screening import without
 from aboveboard.models.source import Pin
+from aboveboard.narratives.advisory.texts import Narratives
 from aboveboard.narratives.advisory.topics import topics_behind
 from aboveboard.narratives.preparation import swapped
 from aboveboard.narratives.probes import layer_embeddings, probe
@@ -25,7 +26,7 @@ from aboveboard.reports.model.text_facts import (
     TextFacts,
     TextFeature,
 )
-from aboveboard.scorecard.answers import answered
+from aboveboard.scorecard.answers import answered, texts_in
 from aboveboard.scorecard.asked import text_columns
 from aboveboard.validation.challengers.contest import APPROVAL_RATE
 from aboveboard.validation.discrimination import Estimate, Floats, paired_auc_difference
@@ -44,8 +45,10 @@ def study_text(training: Training, progress: Progress) -> TextFacts:
     given, advice, split = training.proxy_gate.given, training.advice, training.split
     advised = advice.adviser.columns if advice else ()
     columns = tuple(dict.fromkeys((*text_columns(questions_of(given)), *advised)))
-    texts = {name: [*split.fit.table.text(name), *split.holdout.table.text(name)] for name in columns}
-    rows = list(zip(*prepared_cells(texts).values(), strict=True))
+    only_asked = texts_in(split.fit.table, [name for name in columns if name not in advised])
+    fitted = prepared_cells(only_asked) | (advice.cells if advice else {})
+    held = prepared_cells(texts_in(split.holdout.table, columns))
+    rows = list(zip(*(fitted[name] + held[name] for name in columns), strict=True))
     features = [
         TextFeature(
             name, asked.columns, asked.question, asked.reader.name, asked.reader.hash, name in training.spec.features
@@ -53,7 +56,8 @@ def study_text(training: Training, progress: Progress) -> TextFacts:
         for name, feature in given.features.items()
         if (asked := feature.asked)
     ]
-    parts = advice.adviser.parts(narratives_in(split.holdout.table, advised)) if advice else {}
+    held_texts = Narratives.of({name: held[name] for name in advised})
+    parts = advice.adviser.parts(held_texts) if advice else {}
     points = np.rint(sum(parts.values(), np.zeros(len(split.holdout))))
     progress("Probing the text for protected attributes")
     encoder = _probed_encoder(training)
@@ -66,7 +70,7 @@ def study_text(training: Training, progress: Progress) -> TextFacts:
         ),
         set_aside=sum(any(cell.fault == SET_ASIDE for cell in row) for row in rows),
         features=features,
-        lifts=_lifts(training, points, {str(name): each for name, each in parts.items()}),
+        lifts=_lifts(training, held_texts, points, {str(name): each for name, each in parts.items()}),
         advisory=_advisory_facts(training, advice, points) if advice else None,
         probed_encoder=encoder.name if encoder else None,
         probed_loans=probed,
@@ -75,7 +79,7 @@ def study_text(training: Training, progress: Progress) -> TextFacts:
     )
 
 
-def _lifts(training: Training, points: Floats, parts: dict[str, Floats]) -> Lifts:
+def _lifts(training: Training, held_texts: Narratives, points: Floats, parts: dict[str, Floats]) -> Lifts:
     held, advice = training.split.holdout, training.advice
     scores = scores_of(training.fit.scorecard, held).astype(np.float64)
 
@@ -87,8 +91,7 @@ def _lifts(training: Training, points: Floats, parts: dict[str, Floats]) -> Lift
         plain = scores_under(without(training.spec, asking), training.split, training.fit) if asking else None
     except InputError, ValueError:  # nothing but text is scored, or no card can be fitted without it
         plain = None
-    on_offer = advice.on_offer if advice else None
-    offered = on_offer.points(narratives_in(held.table, on_offer.columns)) if on_offer else None
+    offered = advice.on_offer.points(held_texts) if advice and advice.on_offer else None
     return Lifts(
         questions=None if plain is None else gain(scores, plain),
         advisory=gain(scores + points, scores) if advice else None,
