@@ -24,7 +24,7 @@ TRADES = ("Freight", "Foods", "Holdings", "Motors", "Plastics", "Textiles")
 def real_articles(text):
     names = "adverse_media_training.csv.zip", "non_adverse_media_training.csv.zip"
     frame = pd.concat([pd.read_csv(text / "adverse_media" / name) for name in names], ignore_index=True)
-    frame["kind"] = frame["label"].str.strip().map({"am": "event", "nam": "not adverse", "random": "not adverse"})
+    frame["kind"] = frame["label"].str.strip().map({"am": "event", "nam": "not adverse", "random": "unrelated"})
     frame = frame.dropna(subset=["kind", "article"]).fillna({"title": "", "entity_name": ""})
     return frame.rename(columns={"article": "text", "entity_name": "name"})[["kind", "name", "title", "text"]]
 
