@@ -13,8 +13,10 @@ from routed_readers import read_lines, write_lines
 from sklearn.metrics import roc_auc_score
 
 import aboveboard
+from aboveboard.errors import InputError
 from aboveboard.reader import cases
 from aboveboard.reader.card import load_card
+from aboveboard.reader.pack import load_pack
 from aboveboard.workflows.watch.training import digest_of_cases
 
 PORTFOLIO, NEWS = (Path(str(resources.files("aboveboard.demo") / name)) for name in ("portfolio.csv", "news.jsonl"))
@@ -49,6 +51,23 @@ def test_a_second_run_reads_only_what_is_new_and_a_disposition_becomes_a_label()
     assert run("reader", "export-labels", "adverse_media", "-o", "labels.jsonl").code == 0
     assert read_lines(Path("labels.jsonl"))[0]["labels"] == {"severity": "4", "same_entity": "yes", "current": "yes"}
     assert run("ledger", "verify").code == run("ledger", "replay").code == 0
+
+
+def test_a_close_becomes_a_label_unless_the_officer_gives_their_own():
+    bare, labelled = (alert["entry"] for alert in aboveboard.watch(PORTFOLIO, NEWS).alerts[-2:])
+    assert run("reader", "review", bare, "--outcome", "close").code == 0
+    assert run("reader", "review", labelled, "--outcome", "close", "--label", "same_entity=no").code == 0
+    assert run("reader", "export-labels", "adverse_media", "-o", "labels.jsonl").code == 0
+    labels = {line["entry"]: line["labels"] for line in read_lines(Path("labels.jsonl"))}
+    assert labels == {bare: {"credit_relevance": "no"}, labelled: {"same_entity": "no"}}
+
+
+def test_what_a_close_means_is_checked_and_copied_with_the_pack_and_changes_no_digest():
+    copied = load_pack(run("reader", "packs", cases.PACK).json)
+    assert copied.by_id["credit_relevance"].if_closed == "no"
+    assert copied.digest == load_card(cases.DEFAULT_READER).pack.digest
+    with pytest.raises(InputError, match="'never' is not among the options"):
+        load_pack({"name": "p", "questions": [{"id": "q", "type": "yes_no", "text": "Late?", "if_closed": "never"}]})
 
 
 def test_of_like_news_the_larger_exposure_goes_first():

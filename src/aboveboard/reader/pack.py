@@ -29,6 +29,8 @@ class Question(Record):
     costly: tuple[str, ...] = ()  # the options that it is costly to miss
     unsure: str | None = None  # the option that means "cannot tell"
     role: Literal["finding", "condition", "detail"] = "finding"
+    if_closed: str | None = Field(default=None, exclude=True)
+    """The label of an item that a reviewer closes without giving any. No reading depends on it, so no digest does."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +48,7 @@ class Question(Record):
             raise ValueError("a yes_no question has only the options 'yes' and 'no'. Make it a choice")
         if not 2 <= len(self.options) <= MAX_OPTIONS:
             raise ValueError(f"give from 2 to {MAX_OPTIONS} options, not {len(self.options)}")
-        for key in [*self.costly, *filter(None, [self.unsure])]:
+        for key in [*self.costly, *filter(None, [self.unsure, self.if_closed])]:
             if key not in self.options:
                 raise ValueError(f"{key!r} is not among the options.{suggestion(key, self.options)}")
         if len(set(self.costly)) == len(self.options):

@@ -14,7 +14,12 @@ def packs(
     from aboveboard.reader.pack import built_in_names, load_pack
 
     if name:
-        print_json(load_pack(name).model_dump(exclude_defaults=True))
+        pack = load_pack(name)
+        questions = [
+            one.model_dump(exclude_defaults=True) | ({"if_closed": one.if_closed} if one.if_closed else {})
+            for one in pack.questions
+        ]
+        print_json(pack.model_dump(exclude_defaults=True) | {"questions": questions})
         return
     listed = [load_pack(each) for each in built_in_names()]
     if as_json:

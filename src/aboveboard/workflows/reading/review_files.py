@@ -13,7 +13,7 @@ from aboveboard.errors import InputError
 from aboveboard.files import replacing
 from aboveboard.ledger import Actor, Case, Ledger
 from aboveboard.ledger.lifecycle import DISPOSED
-from aboveboard.policy.routing.judging import ESCALATE
+from aboveboard.policy.routing.judging import CLOSE, ESCALATE
 from aboveboard.policy.routing.rules import Rules
 from aboveboard.reader.pack import Pack
 from aboveboard.tables import Table
@@ -84,13 +84,15 @@ def export_labels(ledger: Ledger, actor: Actor, pack: Pack, output: Path) -> int
 
 def _labelled(ledger: Ledger, pack: Pack) -> Iterator[tuple[int, tuple[str, bytes], dict[str, Any]]]:
     """The entry of each disposition, what tells its item from others, and its line."""
+    if_closed = {one.id: one.if_closed for one in pack.questions if one.if_closed}
     for routing in routings(ledger):
         setup, wanted = load_setup(ledger, routing.hash), pack.by_id
         shared = {one.id for one in setup.pack.questions if one.id in wanted and one.asks_the_same(wanted[one.id])}
         cases = ledger.readings.select(release=routing.hash, state=DISPOSED) if shared else ()
         for kept in kept_readings(ledger, cases):
             file, step = kept.file, kept.disposition
-            given = _implied(setup.rules, file.case.outcome) | kept.labels
+            said = kept.labels or (if_closed if file.case.outcome == CLOSE else {})
+            given = _implied(setup.rules, file.case.outcome) | said
             if step and not kept.fault and (labels := {name: key for name, key in given.items() if name in shared}):
                 line = {"id": file.id, "state": kept.state, "labels": labels, "labeller": file.case.person}
                 line |= {"entry": file.case.entry} | ({"group": kept.group} if kept.group else {})
